@@ -1,0 +1,104 @@
+"""What all commands share: `--home`, `--json`, `--dry-run`, the report of changes, and exit codes."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from ga_memory.cli.terminal import Terminal, fields_of, print_json
+from ga_memory.store.home import Home, find_root
+from ga_memory.store.text import counted
+
+HOME_HELP = "The GenericAgent or memory folder. Default: GA_MEMORY_HOME, else the nearest one."
+
+
+class App(Terminal):
+    """One run of a command: its home and its terminal. Set `failed` to print a result and still exit 1."""
+
+    def __init__(self, root: str | None, *, as_json: bool, dry_run: bool) -> None:
+        super().__init__(as_json=as_json)
+        self.home = Home(find_root(root), dry_run=dry_run, listener=self)
+        self.failed = False
+
+
+class Command(click.Command):
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Example"):
+            for line in (self.epilog or "").splitlines():
+                formatter.write(f"  {line}\n")
+
+
+def command(
+    name: str, *, example: str, writes: bool = False, group: click.Group | None = None
+) -> Callable[[Callable[..., object]], click.Command]:
+    """Declare a command. The function takes the App, prints with it, and returns the JSON document.
+
+    The document is a dict or a dataclass, and may hold dataclasses, paths and dates.
+    """
+
+    def declare(function: Callable[..., object]) -> click.Command:
+        @functools.wraps(function)
+        def run(home: str | None, as_json: bool, dry_run: bool = False, **arguments: Any) -> None:
+            shared = click.get_current_context().find_root().params
+            app = App(
+                home or shared.get("home"), as_json=as_json or shared.get("as_json", False), dry_run=dry_run
+            )
+            try:
+                _recover(app.home)
+                result = function(app, **arguments)
+            finally:
+                app.end_progress()
+            _report(app, result if isinstance(result, dict) else fields_of(result), writes=writes)
+            if app.failed:
+                raise click.exceptions.Exit(1)
+
+        declared = click.command(name, cls=Command, epilog=example)(run)
+        if writes:
+            declared.params.append(
+                click.Option(["--dry-run"], is_flag=True, help="Show the changes; write nothing.")
+            )
+        declared.params.append(
+            click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON document.")
+        )
+        declared.params.append(click.Option(["--home"], metavar="DIR", hidden=True))
+        if group:
+            group.add_command(declared)
+        return declared
+
+    return declare
+
+
+def _recover(home: Home) -> None:
+    # Looking first spares quick commands the import of the write path.
+    journal = home.state / "journal"
+    if os.path.isdir(journal) and os.listdir(journal):
+        from ga_memory.store.journal import recover_if_interrupted
+
+        recover_if_interrupted(home)
+
+
+def _report(app: App, document: dict[str, object], *, writes: bool) -> None:
+    if writes:
+        document = {**document, **_report_changes(app)}
+    if app.as_json:
+        print_json(document)
+
+
+def _report_changes(app: App) -> dict[str, object]:
+    written = sum(len(receipt.steps) for receipt in app.receipts)
+    last = app.receipts[-1].entry if app.receipts else None
+    report: dict[str, object] = {"home": app.home.root, "dry_run": app.home.dry_run, "files_changed": written}
+    if app.home.dry_run:
+        diff = "\n".join(receipt.diff for receipt in app.receipts if receipt.diff)
+        if diff:
+            app.say(diff)
+        app.notice(f"Dry run: {counted(written, 'file')} would change. Home: {app.home.root}")
+        return report | {"diff": diff}
+    if last and not app.as_json:
+        undo = f" (change {last.id}; `ga-memory undo` takes it back)" if last.undoable else ""
+        app.notice(f"Home: {app.home.root}{undo}")
+    return report | {"change": last.id if last else None}

@@ -1,0 +1,132 @@
+"""The entry point: find the command, load only its module, and turn failures into messages."""
+
+from __future__ import annotations
+
+import errno
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+from ga_memory import __version__
+from ga_memory.cli.command import HOME_HELP
+from ga_memory.cli.terminal import inert, print_json
+from ga_memory.store.errors import GaMemoryError
+
+# Each command's name, and the module of this package that defines it under that name.
+SECTIONS = {
+    "Bring skills in": {
+        "migrate": "migrate",
+        "scan": "scan",
+        "skills": "skills",
+        "hub": "hub",
+        "index": "index",
+    },
+    "Find": {"search": "search", "get": "search", "recall": "search", "context": "context"},
+    "Remember": {"fact": "fact", "note": "note", "sessions": "sessions", "import": "importing"},
+    "Keep it small and private": {
+        "tidy": "upkeep",
+        "heartbeat": "upkeep",
+        "forget": "privacy",
+        "pause": "privacy",
+        "resume": "privacy",
+    },
+    "Live inside an agent": {"connect": "hosts", "disconnect": "hosts", "hook": "hosts", "mcp": "hosts"},
+    "Look after the home": {
+        "init": "home",
+        "status": "home",
+        "config": "home",
+        "log": "home",
+        "undo": "home",
+        "backup": "backup",
+        "restore": "backup",
+    },
+}
+_MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
+
+_OS_HINTS = {
+    errno.ENOSPC: "Free some disk space and run the command again.",
+    errno.EACCES: "Check the permissions, close any program that has the file open, and try again.",
+    errno.EPERM: "Check the permissions and try again.",
+    errno.EROFS: "Choose a folder that can be written to.",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        module = importlib.import_module(f"ga_memory.cli.{_MODULES[cmd_name]}")
+        found: click.Command = getattr(module, "import_" if cmd_name == "import" else cmd_name)
+        return found
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, section in SECTIONS.items():
+            commands = {name: self.get_command(ctx, name) for name in section}
+            with formatter.section(title):
+                formatter.write_dl(
+                    [
+                        (name.ljust(10), found.get_short_help_str(70))
+                        for name, found in commands.items()
+                        if found
+                    ]
+                )
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.option("--home", metavar="DIR", help=HOME_HELP)
+@click.option("--json", "as_json", is_flag=True, hidden=True)
+@click.version_option(__version__, prog_name="ga-memory")
+def cli(home: str | None, as_json: bool) -> None:
+    """Move agent skills safely into GenericAgent's memory, and keep that memory small and findable.
+
+    Every command takes --json, and every one that writes takes --dry-run.
+    """
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line and return its exit code."""
+    as_json = "--json" in arguments
+    try:
+        return int(cli.main(list(arguments), prog_name="ga-memory", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        if as_json:
+            print_json({"error": {"message": error.format_message(), "hint": "Add --help to see the usage."}})
+        return error.exit_code
+    except click.Abort:
+        return _fail(GaMemoryError("Interrupted.", "`ga-memory log` shows what was completed."), as_json)
+    except GaMemoryError as error:
+        return _fail(error, as_json)
+    except OSError as error:
+        where = f": {error.filename2 or error.filename}" if error.filename else ""
+        hint = _OS_HINTS.get(error.errno or 0, "Check the path and try again.")
+        return _fail(GaMemoryError(f"{error.strerror or error}{where}.", hint), as_json)
+    except Exception as error:
+        if os.environ.get("GA_MEMORY_DEBUG"):
+            raise
+        hint = "This is a bug in ga-memory. Set GA_MEMORY_DEBUG=1 to get the traceback for a report."
+        return _fail(GaMemoryError(f"Unexpected {type(error).__name__}: {error}", hint), as_json)
+
+
+def _fail(error: GaMemoryError, as_json: bool) -> int:
+    click.echo(inert(f"Error: {error.message}\n{error.hint}".rstrip()), err=True)
+    if as_json:
+        print_json({"error": {"message": error.message, "hint": error.hint}})
+    return 1
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # A GBK console has no emoji.
+    sys.exit(run(sys.argv[1:]))

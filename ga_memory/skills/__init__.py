@@ -1,0 +1,1 @@
+"""Skills: source, skill, rewrite, trial, install."""

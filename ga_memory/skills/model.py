@@ -1,0 +1,73 @@
+"""A skill as it was found, and what the rewrite makes of it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from ga_memory.store.frontmatter import Page
+from ga_memory.store.tree import TreeFile
+
+Form = Literal["sop", "script"]
+
+
+@dataclass(frozen=True)
+class Skill:
+    """A skill on disk, wherever it came from.
+
+    `source` is what users are shown: a local skill's folder or file, else its address.
+    `entry` is the path in `files` of its SKILL.md, or of the lone Markdown or Python file; `page` is that
+    file parsed. `collection` is the repository, plugin or archive around `folder`. Files that the skill
+    cites there come along in `files`; `borrowed` maps each one's real location to its path in `files`.
+    """
+
+    name: str
+    description: str
+    source: str
+    folder: Path
+    collection: Path
+    entry: str
+    page: Page
+    files: list[TreeFile]
+    borrowed: dict[Path, str] = field(default_factory=dict)
+    licence: str = ""
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What must be present before the skill can work."""
+
+    programs: list[str] = field(default_factory=list)
+    packages: list[str] = field(default_factory=list)
+    variables: list[str] = field(default_factory=list)
+    systems: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Remark:
+    """Something that the rewrite did or left alone and the user may want to look at, in the source's terms."""
+
+    kind: str
+    file: str
+    line: int
+    message: str
+
+
+@dataclass(frozen=True)
+class Output:
+    """A file to store: new bytes, or one of the skill's files as it is."""
+
+    content: bytes | TreeFile
+    mode: int | None = None
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    """A skill as GenericAgent will have it. Paths are relative to `memory/`, with forward slashes."""
+
+    sop: str
+    module: str | None
+    files: dict[str, Output]
+    needs: Needs
+    remarks: list[Remark]

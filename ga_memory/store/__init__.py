@@ -1,0 +1,1 @@
+"""What every layer stands on: the home, the one write path, and text."""

@@ -1,0 +1,26 @@
+"""A home's settings. The schema holds their names, meanings and defaults."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from ga_memory.store.files import read_optional
+from ga_memory.store.formats import Format, Json, schema
+from ga_memory.store.home import Home
+
+CONFIG = Format("config")
+
+
+def config_path(home: Home) -> Path:
+    return home.state / "config.json"
+
+
+def defaults() -> Json:
+    return {
+        name: rule["default"] for name, rule in schema("config")["properties"].items() if "default" in rule
+    }
+
+
+def load_config(home: Home, *, check: bool = True) -> Json:
+    path = config_path(home)
+    return defaults() | CONFIG.load(read_optional(path), path, check=check)

@@ -1,0 +1,23 @@
+"""The failures that users are meant to see."""
+
+
+class GaMemoryError(Exception):
+    """A refusal or failure. `message` says what happened and `hint` what to do next."""
+
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__(message, hint)
+        self.message = message
+        self.hint = hint
+
+    def __str__(self) -> str:
+        return f"{self.message} {self.hint}".strip()
+
+
+class ConflictError(GaMemoryError):
+    """A file is no longer what it was when we read it."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__(
+            f"{path} was changed by another program meanwhile, so nothing was written.",
+            "Run the command again.",
+        )

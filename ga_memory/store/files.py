@@ -1,0 +1,85 @@
+"""Durable file operations. Commands write through a transaction, which is built on these."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shutil
+import sys
+import time
+from pathlib import Path
+
+PRIVATE = 0o600
+_CHUNK = 1 << 20
+_BINARY = getattr(os, "O_BINARY", 0)
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def digest_file(path: Path) -> str | None:
+    """The file's SHA-256, or None if there is no such file."""
+    hasher = hashlib.sha256()
+    try:
+        with open(path, "rb", buffering=0) as stream:
+            while chunk := stream.read(_CHUNK):
+                hasher.update(chunk)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return hasher.hexdigest()
+
+
+def read_optional(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def create(path: Path, content: bytes | Path, mode: int | None) -> None:
+    """Write a new file from bytes or another file, and wait until it is on disk."""
+    descriptor = os.open(
+        path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, 0o666 if mode is None else PRIVATE
+    )
+    with open(descriptor, "wb") as target:
+        if isinstance(content, bytes):
+            target.write(content)
+        else:
+            with open(content, "rb") as source:
+                shutil.copyfileobj(source, target, _CHUNK)
+        target.flush()
+        os.fsync(descriptor)
+    if mode is not None:
+        os.chmod(path, mode)
+
+
+def append_line(path: Path, line: bytes) -> None:
+    """Add one line to a private log, and wait until it is on disk."""
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND | _BINARY, PRIVATE)
+    with open(descriptor, "r+b") as log:
+        # A crash may have torn the last line; ours must not be glued to it.
+        log.seek(max(log.seek(0, os.SEEK_END) - 1, 0))
+        log.write((b"" if log.read(1) in (b"", b"\n") else b"\n") + line + b"\n")
+        log.flush()
+        os.fsync(descriptor)
+
+
+def replace(source: Path, target: Path) -> None:
+    """Rename over the target. Windows refuses while another program has it open, so wait a little."""
+    for pause in (0.02, 0.1, 0.3, 0.6):
+        try:
+            return os.replace(source, target)
+        except PermissionError:
+            time.sleep(pause)
+    return os.replace(source, target)
+
+
+def sync_folder(folder: Path) -> None:
+    """Make the renames in a folder survive a power cut. Windows offers no way to do this."""
+    if sys.platform != "win32":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,86 @@
+"""Versioned JSON documents, each checked against its schema in `ga_memory/schemas/`."""
+
+from __future__ import annotations
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ga_memory.store.errors import GaMemoryError
+
+if TYPE_CHECKING:
+    from jsonschema.protocols import Validator
+
+Json = dict[str, Any]
+SCHEMAS = Path(__file__).parent.parent / "schemas"
+
+
+class NewerFormatError(GaMemoryError):
+    def __init__(self, origin: Path | str, found: int, known: int) -> None:
+        super().__init__(
+            f"{origin} has format {found}, and this ga-memory knows formats up to {known}.",
+            "Upgrade ga-memory; the file was left as it is.",
+        )
+
+
+class Format:
+    """One kind of stored document. Its version travels in the key `format`, which callers never see."""
+
+    def __init__(self, name: str, version: int = 1) -> None:
+        self.name = name
+        self.version = version
+
+    def load(self, data: bytes | None, origin: Path | str, *, check: bool = True) -> Json:
+        """Parse a document; a missing one is empty. `check=False` spares a hot path jsonschema's import."""
+        if data is None:
+            return {}
+        try:
+            document = json.loads(data)
+        except (ValueError, RecursionError) as error:
+            raise _damaged(origin, f"it is not JSON in UTF-8 ({error})") from None
+        if not isinstance(document, dict):
+            raise _damaged(origin, "it is not a JSON object")
+        found = document.setdefault("format", self.version)
+        if isinstance(found, int) and found > self.version:
+            raise NewerFormatError(origin, found, self.version)
+        if check and (fault := self.fault(document)):
+            raise _damaged(origin, fault)
+        del document["format"]
+        return document
+
+    def dump(self, document: Json, *, check: bool = True, indent: int | None = 2) -> bytes:
+        """Serialise a document; with `indent=None`, as one line without its line end."""
+        stamped = {"format": self.version, **document}
+        if check and (fault := self.fault(stamped)):
+            raise GaMemoryError(f"Not a valid {self.name}: {fault}.", "Correct the value and try again.")
+        text = json.dumps(stamped, ensure_ascii=False, indent=indent) + ("\n" if indent else "")
+        # A file name's stray bytes arrive as lone surrogates, which this turns into JSON escapes.
+        return text.encode("utf-8", "backslashreplace")
+
+    def fault(self, document: Json) -> str | None:
+        from jsonschema.exceptions import best_match
+
+        error = best_match(_validator(self.name).iter_errors(document))
+        if error is None:
+            return None
+        return ": ".join(filter(None, [".".join(map(str, error.absolute_path)), error.message[:200]]))
+
+
+@cache
+def schema(name: str) -> Json:
+    document: Json = json.loads((SCHEMAS / f"{name}.schema.json").read_bytes())
+    return document
+
+
+@cache
+def _validator(name: str) -> Validator:
+    from jsonschema import Draft202012Validator
+
+    return Draft202012Validator(schema(name))
+
+
+def _damaged(origin: Path | str, reason: str) -> GaMemoryError:
+    return GaMemoryError(
+        f"Cannot use {origin}: {reason}.", "Correct the file, or move it away to start afresh."
+    )

@@ -1,0 +1,80 @@
+"""YAML front matter, read as forgivingly as the hosts that people write it for."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+_BLOCK = re.compile(r"\s*---[ \t]*\r?\n((?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)")
+_FIELD = re.compile(r"^([\w-]+)[ \t]*[:：](.*(?:\n(?![\w-]+[ \t]*[:：]).*)*)", re.MULTILINE)
+_MAX_DEPTH = 20
+# The base loader leaves every value a string, so `no` and `1.10` stay as they were typed.
+_LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
+
+
+@dataclass(frozen=True)
+class Page:
+    """A Markdown file. Every scalar in `fields` is a string; `body_line` is the body's first line, from 1."""
+
+    fields: dict[str, Any]
+    body: str
+    body_line: int
+
+    def text(self, key: str) -> str:
+        value = self.fields.get(key)
+        return value.strip() if isinstance(value, str) else ""
+
+    def words(self, key: str) -> list[str]:
+        return as_list(self.fields.get(key))
+
+
+def parse_page(text: str) -> Page:
+    match = _BLOCK.match(text)
+    if not match:
+        return Page({}, text, 1)
+    block = match[1].replace("\r\n", "\n")
+    fields = _load(block)
+    if not isinstance(fields, dict):
+        fields = {field[1]: _read_field(field) for field in _FIELD.finditer(block)}
+    if not fields and block.strip():
+        return Page({}, text, 1)  # Prose between two horizontal rules.
+    return Page(fields, text[match.end() :], match[0].count("\n") + 1)
+
+
+def render_page(fields: Mapping[str, object], body: str) -> str:
+    head = yaml.safe_dump(dict(fields), allow_unicode=True, sort_keys=False, width=1 << 20)
+    return f"---\n{head}---\n{body}"
+
+
+def as_list(value: object) -> list[str]:
+    """The strings of a YAML list, or of one string with commas."""
+    items = (
+        re.split(r"[,，、]", value) if isinstance(value, str) else value if isinstance(value, list) else []
+    )
+    return [item.strip() for item in items if isinstance(item, str) and item.strip()]
+
+
+def _read_field(field: re.Match[str]) -> object:
+    """One field of a block that is not valid as a whole, such as `description: Use when: x`."""
+    alone = _load(field[0])
+    if isinstance(alone, dict) and field[1] in alone:
+        return alone[field[1]]
+    return " ".join(textwrap.dedent(field[2]).split())
+
+
+def _load(block: str) -> object:
+    try:
+        depth = 0
+        # Aliases can blow a small file up, and deep nesting overflows libyaml's stack.
+        for event in yaml.parse(block, _LOADER):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > _MAX_DEPTH or isinstance(event, yaml.AliasEvent):
+                return None
+        return yaml.load(block, _LOADER)
+    except (yaml.YAMLError, UnicodeError):
+        return None

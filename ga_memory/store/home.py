@@ -1,0 +1,89 @@
+"""Where a memory lives, and the handle through which all work on it is done."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ga_memory.store.errors import GaMemoryError
+
+if TYPE_CHECKING:
+    from ga_memory.store.transaction import Receipt
+
+
+class Listener:
+    """Hears what the library does while it works. This one stays silent."""
+
+    def notice(self, message: str) -> None:
+        """Something that the user should know, beside the result."""
+
+    def progress(self, label: str, done: int, total: int) -> None:
+        """One more step of a long run."""
+
+    def changed(self, receipt: Receipt) -> None:
+        """A transaction was committed or, in a dry run, would have been."""
+
+
+class Home:
+    """A GenericAgent folder or a stand-alone memory folder.
+
+    With `dry_run`, transactions plan and report but never commit. With `background`, they are
+    a host's housekeeping, which `undo` passes over.
+    """
+
+    def __init__(
+        self, root: Path, *, dry_run: bool = False, background: bool = False, listener: Listener | None = None
+    ) -> None:
+        self.root = Path(os.path.abspath(root))
+        self.dry_run = dry_run
+        self.background = background
+        self.listener = listener or Listener()
+        self.memory = self.root / "memory"
+        self.l1 = self.memory / "global_mem_insight.txt"
+        self.l2 = self.memory / "global_mem.txt"
+        self.notes = self.memory / "notes"
+        self.l4 = self.memory / "L4_raw_sessions"
+        self.state = self.memory / ".ga_memory"
+        self.temp = self.root / "temp"
+        self.raw_logs = self.temp / "model_responses"
+
+    @property
+    def is_ga(self) -> bool:
+        return _is_ga(self.root)
+
+    def label(self, path: Path) -> str:
+        """Name a path for output and records: relative with forward slashes inside the home, else whole."""
+        return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
+
+    def locate(self, label: str) -> Path:
+        return self.root / label
+
+    def is_private(self, path: Path) -> bool:
+        """Whether a new file there holds personal data, and so is for its owner's eyes alone."""
+        return any(
+            path.is_relative_to(area) for area in (self.l2, self.notes, self.l4, self.state, self.temp)
+        )
+
+
+def find_root(given: str | os.PathLike[str] | None = None) -> Path:
+    """Choose the home: the one given, `GA_MEMORY_HOME`, the nearest, `~/GenericAgent`, or the user's own."""
+    if named := given or os.environ.get("GA_MEMORY_HOME"):
+        root = Path(os.path.expanduser(named))
+        if root.exists() and not root.is_dir():
+            raise GaMemoryError(f"The home {root} is not a folder.", "Give the folder that holds memory/.")
+        return root
+    here = Path.cwd()
+    for folder in (here, *here.parents):
+        if _is_ga(folder) or os.path.isdir(folder / "memory" / ".ga_memory"):
+            return folder
+    if _is_ga(installed := Path.home() / "GenericAgent"):
+        return installed
+
+    import platformdirs
+
+    return platformdirs.user_data_path("ga-memory", appauthor=False)
+
+
+def _is_ga(folder: Path) -> bool:
+    return os.path.isfile(folder / "agentmain.py") and os.path.isfile(folder / "ga.py")

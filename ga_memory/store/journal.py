@@ -1,0 +1,272 @@
+"""Apply a set of file changes all or not at all, and recover from a crash at any step.
+
+The order of writes, all under the home's lock:
+
+1. `journal/<id>/intent.json` lists the changes.
+2. Each new content is staged beside its target, and each old content is kept in the journal.
+3. Each target is checked, replaced and read back.
+4. `intent.json` is renamed `done.json`. This is the commit point: recovery rolls back
+   a journal without it, and finishes one with it.
+5. The audit log gets its line, and the journal becomes undo data or is removed.
+"""
+
+from __future__ import annotations
+
+import errno
+import os
+import shutil
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from ga_memory.store import audit, files
+from ga_memory.store.errors import ConflictError, GaMemoryError
+from ga_memory.store.formats import Format
+from ga_memory.store.home import Home
+from ga_memory.store.lock import BusyError, locked
+
+JOURNAL = Format("journal")
+MAX_UNDO_STEPS = 100
+MAX_UNDO_BYTES = 256 << 20
+
+
+@dataclass(frozen=True)
+class Step:
+    """One file's change, as digests; None stands for no file."""
+
+    path: str
+    before: str | None
+    after: str | None
+    mode_before: int | None
+    mode_after: int | None
+
+
+@dataclass(frozen=True)
+class Manifest:
+    entry: audit.Entry
+    steps: list[Step]
+    new_folders: list[str]
+    emptied_folders: list[str]
+
+    @classmethod
+    def read(cls, path: Path) -> Manifest:
+        document = JOURNAL.load(path.read_bytes(), path)
+        steps = [Step(**step) for step in document["steps"]]
+        return cls(
+            audit.Entry(**document["entry"]), steps, document["new_folders"], document["emptied_folders"]
+        )
+
+
+def journal_folder(home: Home) -> Path:
+    return home.state / "journal"
+
+
+def undo_folders(home: Home) -> list[Path]:
+    """One folder for each change that can be undone, oldest first, named `<time>_<id>_<bytes>`."""
+    return sorted((home.state / "undo").glob("[0-9]*_*_[0-9]*"))
+
+
+def kept_copy(folder: Path, index: int) -> Path:
+    """Where a journal or undo folder holds the earlier content of its step `index`."""
+    return folder / f"{index}.before"
+
+
+def commit(home: Home, manifest: Manifest, contents: Mapping[str, bytes | Path]) -> None:
+    folder = journal_folder(home) / manifest.entry.id
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        files.create(
+            folder / "intent.tmp", JOURNAL.dump(asdict(manifest), check=False, indent=None), files.PRIVATE
+        )
+        files.replace(folder / "intent.tmp", folder / "intent.json")
+        files.sync_folder(folder)
+        files.sync_folder(folder.parent)
+        _stage(home, manifest, folder, contents)
+        _swap(home, manifest, folder)
+        files.replace(folder / "intent.json", folder / "done.json")
+    except BaseException:
+        # If even the rollback fails, the journal stays, and the next command tries again.
+        if not (folder / "done.json").exists():
+            with suppress(OSError):
+                _roll_back(home, manifest, folder)
+        raise
+    try:
+        files.sync_folder(folder)
+        audit.record(home, manifest.entry)
+        _close(home, manifest, folder)
+    except OSError as error:
+        home.listener.notice(
+            f"The change is saved; the next command will finish logging it ({error.strerror})."
+        )
+
+
+def recover(home: Home) -> None:
+    """Finish or roll back whatever an interrupted command left. The caller holds the lock."""
+    for folder in journal_folder(home).glob("*/"):
+        if (folder / "done.json").exists():
+            manifest = Manifest.read(folder / "done.json")
+            if all(entry.id != manifest.entry.id for entry in audit.entries(home)):
+                audit.record(home, manifest.entry)
+            _close(home, manifest, folder)
+        elif (folder / "intent.json").exists():
+            manifest = Manifest.read(folder / "intent.json")
+            _roll_back(home, manifest, folder)
+            home.listener.notice(f"Rolled back an interrupted `{manifest.entry.command}`.")
+        elif folder.is_dir():
+            shutil.rmtree(folder)
+
+
+def recover_if_interrupted(home: Home) -> None:
+    """Recovery for commands that only read. It costs one look at a folder when all is well."""
+    if not home.dry_run and any(journal_folder(home).glob("*")):
+        # A busy home's journal belongs to a live writer.
+        with suppress(BusyError), locked(home, wait=False):
+            recover(home)
+
+
+def _target(home: Home, step: Step) -> Path:
+    """The file to touch. A write goes through a symbolic link; a deletion takes the link itself."""
+    path = home.locate(step.path)
+    return path.resolve() if step.after is not None and path.is_symlink() else path
+
+
+def _staged(target: Path, manifest: Manifest, index: int) -> Path:
+    # Beside the target, because a rename is atomic only within one drive.
+    return target.with_name(f".ga-memory-{manifest.entry.id}-{index}.tmp")
+
+
+def _stage(home: Home, manifest: Manifest, folder: Path, contents: Mapping[str, bytes | Path]) -> None:
+    for label in manifest.new_folders:
+        home.locate(label).mkdir(exist_ok=True)
+    for index, step in enumerate(manifest.steps):
+        target = _target(home, step)
+        if step.after is not None:
+            files.create(_staged(target, manifest, index), contents[step.path], step.mode_after)
+        if step.before is not None:
+            if not target.exists():
+                raise ConflictError(step.path)
+            _keep(target.resolve(), kept_copy(folder, index), step.mode_before)
+    files.sync_folder(folder)
+
+
+def _keep(target: Path, copy: Path, mode: int | None) -> None:
+    # A hard link needs no space, and it catches a write that lands between our check and our rename.
+    try:
+        os.link(target, copy)
+    except OSError:
+        files.create(copy, target, mode)
+
+
+def _swap(home: Home, manifest: Manifest, folder: Path) -> None:
+    touched = {home.locate(label).parent for label in manifest.new_folders}
+    for index, step in enumerate(manifest.steps):
+        target = _target(home, step)
+        if files.digest_file(target) != step.before:
+            raise ConflictError(step.path)
+        if step.after is None:
+            target.unlink()
+        elif step.before is None:
+            _publish(_staged(target, manifest, index), target, step)
+        else:
+            files.replace(_staged(target, manifest, index), target)
+        if step.before is not None and files.digest_file(kept_copy(folder, index)) != step.before:
+            raise ConflictError(step.path)
+        if files.digest_file(target) != step.after:
+            raise GaMemoryError(
+                f"{step.path} did not read back as it was written, so the change was taken back.",
+                "Check the disk, close programs that write to this file, and try again.",
+            )
+        touched.add(target.parent)
+    for parent in touched:
+        files.sync_folder(parent)
+
+
+def _publish(staged: Path, target: Path, step: Step) -> None:
+    """Give a new file its name. Unlike a rename, a link fails if someone has just taken that name."""
+    try:
+        os.link(staged, target)
+    except FileExistsError:
+        raise ConflictError(step.path) from None
+    except OSError:
+        files.replace(staged, target)
+    else:
+        staged.unlink()
+
+
+def _roll_back(home: Home, manifest: Manifest, folder: Path) -> None:
+    for index, step in reversed(list(enumerate(manifest.steps))):
+        target, copy = _target(home, step), kept_copy(folder, index)
+        staged = _staged(target, manifest, index)
+        unswapped = os.path.lexists(staged)
+        current = files.digest_file(target)
+        if step.before is None:
+            if current == step.after:
+                target.unlink()
+        elif unswapped:
+            copy.unlink(missing_ok=True)  # First, so that a second recovery cannot take it for a whole copy.
+        elif copy.exists() and current == step.after:
+            _put_back(copy, target, step)
+        elif copy.exists() and current != step.before and not (current and copy.samefile(target)):
+            _rescue(home, copy, f"{manifest.entry.id}-{index}-{target.name}", step)
+        if unswapped:
+            staged.unlink()
+    _remove_empty(home, manifest.new_folders)
+    _remove_journal(folder)
+
+
+def _put_back(copy: Path, target: Path, step: Step) -> None:
+    try:
+        files.replace(copy, target)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        staged = target.with_name(f".ga-memory-{copy.parent.name}-back.tmp")
+        staged.unlink(missing_ok=True)
+        files.create(staged, copy, step.mode_before)
+        files.replace(staged, target)
+
+
+def _rescue(home: Home, copy: Path, name: str, step: Step) -> None:
+    """Someone edited the file after we replaced it. Their edit stays, and so does the earlier content."""
+    rescued = home.state / "rescued" / name
+    rescued.parent.mkdir(exist_ok=True)
+    files.replace(copy, rescued)
+    home.listener.notice(f"{step.path} was edited meanwhile and stays; its earlier content is in {rescued}.")
+
+
+def _close(home: Home, manifest: Manifest, folder: Path) -> None:
+    _remove_empty(home, manifest.emptied_folders)
+    if not manifest.entry.undoable:
+        _remove_journal(folder)
+        return
+    shutil.rmtree(folder / "scratch", ignore_errors=True)
+    size = sum(path.stat().st_size for path in folder.iterdir())
+    (home.state / "undo").mkdir(exist_ok=True)
+    files.replace(folder, home.state / "undo" / f"{time.time_ns()}_{manifest.entry.id}_{size}")
+    total = 0
+    for age, kept in enumerate(reversed(undo_folders(home))):
+        total += int(kept.name.rpartition("_")[2])
+        if age and (age >= MAX_UNDO_STEPS or total > MAX_UNDO_BYTES):
+            discard_undo(home, kept)
+
+
+def discard_undo(home: Home, folder: Path) -> None:
+    """Drop one change's undo data. The caller holds the lock."""
+    # Without its manifest and inside the journal, a half-removed folder is swept up by recovery.
+    (folder / "done.json").unlink(missing_ok=True)
+    files.replace(folder, journal_folder(home) / folder.name)
+    shutil.rmtree(journal_folder(home) / folder.name)
+
+
+def _remove_journal(folder: Path) -> None:
+    for name in ("intent.json", "done.json"):
+        (folder / name).unlink(missing_ok=True)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _remove_empty(home: Home, labels: list[str]) -> None:
+    for label in sorted(labels, reverse=True):
+        with suppress(OSError):
+            home.locate(label).rmdir()

@@ -1,0 +1,87 @@
+"""Take a committed change back, as a new transaction."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ga_memory.store import audit, files, journal
+from ga_memory.store.errors import GaMemoryError
+from ga_memory.store.formats import Json
+from ga_memory.store.home import Home
+from ga_memory.store.transaction import Transaction, transaction
+
+
+@dataclass(frozen=True)
+class LoggedChange(audit.Entry):
+    """An audit entry as it stands today: `undoable` is false once its undo data is gone."""
+
+    undone: bool = False
+
+
+def history(home: Home) -> list[LoggedChange]:
+    """Every logged change, newest first."""
+    kept = _undo_data(home)
+    undone: set[str] = set()
+    changes = []
+    for entry in reversed(audit.entries(home)):
+        is_undone = entry.id in undone
+        if "undoes" in entry.details and not is_undone:
+            undone.add(entry.details["undoes"])
+        state: Json = {"undoable": entry.id in kept and not is_undone, "undone": is_undone}
+        changes.append(LoggedChange(**(vars(entry) | state)))
+    return changes
+
+
+def undo(home: Home, change_id: str | None = None) -> LoggedChange:
+    """Undo the named change, else the latest that the user made and has not undone."""
+    with transaction(home, "undo") as tx:
+        change = _choose(history(home), change_id)
+        folder = _undo_data(home)[change.id]
+        _plan_reversal(tx, journal.Manifest.read(folder / "done.json"), folder)
+        tx.summary = f"{change.command}: {change.summary}"
+        tx.details = {"undoes": change.id}
+    return change
+
+
+def _undo_data(home: Home) -> dict[str, Path]:
+    folders = journal.undo_folders(home)
+    return {folder.name.split("_")[1]: folder for folder in folders if (folder / "done.json").exists()}
+
+
+def _choose(changes: list[LoggedChange], change_id: str | None) -> LoggedChange:
+    hint = "`ga-memory log` lists the changes; `ga-memory undo ID` takes one back."
+    if change_id:
+        candidates = [change for change in changes if change.id == change_id]
+    else:
+        candidates = [c for c in changes if c.files and not (c.undone or c.background or c.command == "undo")]
+    if not candidates:
+        raise GaMemoryError(
+            f"No change has the id {change_id}." if change_id else "There is nothing to undo.", hint
+        )
+    change = candidates[0]
+    if change.undone:
+        raise GaMemoryError(f"Change {change.id} is already undone.", hint)
+    if not change.undoable:
+        raise GaMemoryError(f"Change {change.id} (`{change.command}`) has no undo data.", hint)
+    return change
+
+
+def _plan_reversal(tx: Transaction, manifest: journal.Manifest, folder: Path) -> None:
+    home = tx.home
+    edited = [step.path for step in manifest.steps if files.digest_file(home.locate(step.path)) != step.after]
+    if edited:
+        more = f" and {len(edited) - 3} more" if len(edited) > 3 else ""
+        raise GaMemoryError(
+            f"Cannot undo `{manifest.entry.command}`: {', '.join(edited[:3])}{more} changed since.",
+            "Nothing was touched. Undo the later changes first, or make the correction by hand.",
+        )
+    for index, step in reversed(list(enumerate(manifest.steps))):
+        path = home.locate(step.path)
+        tx.expect(path, step.after)
+        if step.before is None:
+            tx.delete(path)
+        else:
+            tx.copy(path, journal.kept_copy(folder, index), mode=step.mode_before, digest=step.before)
+    for label in manifest.new_folders:
+        tx.remove_when_empty(home.locate(label))

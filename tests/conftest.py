@@ -1,0 +1,77 @@
+import io
+import json
+import os
+import sys
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from ga_memory.cli.main import run
+from ga_memory.store.home import Home
+from tests.support.homes import make_ga_home
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+HOST_VARIABLES = ("GA_", "CLAUDE_", "CODEX_", "OPENCLAW_", "HERMES_", "SKILL_SEARCH_", "SOPHUB_", "XDG_")
+
+
+@pytest.fixture(autouse=True)
+def user_folder(tmp_path_factory, monkeypatch):
+    """Keep every test away from the real user's files, settings and proxies."""
+    folder = tmp_path_factory.mktemp("user")
+    for name in list(os.environ):
+        if name.startswith(HOST_VARIABLES) or name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("USERPROFILE", str(folder))
+    monkeypatch.setenv("GA_MEMORY_DEBUG", "1")
+    monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
+    return folder
+
+
+@pytest.fixture
+def home(tmp_path):
+    """A stand-alone home that does not exist yet, with a space and Chinese in its path."""
+    return Home(tmp_path / "my 记忆")
+
+
+@pytest.fixture
+def ga_home(home):
+    """The same home, laid out as a GenericAgent that has never been started."""
+    make_ga_home(home.root)
+    return home
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(home, capsys, monkeypatch):
+    """Run a command line on `home` in this process, and check its exit code unless `expect` is None."""
+
+    def invoke(*arguments, stdin=b"", expect=0):
+        data = stdin.encode() if isinstance(stdin, str) else stdin
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data), encoding="utf-8"))
+        capsys.readouterr()
+        outcome = Outcome(run(["--home", str(home.root), *map(str, arguments)]), *capsys.readouterr())
+        assert expect is None or outcome.code == expect, outcome
+        return outcome
+
+    return invoke
