@@ -1,0 +1,125 @@
+"""Rules, their hits, and the file that a rule looks at."""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
+
+from ga_memory.scan.model import Confidence, Severity
+from ga_memory.store.text import decode_or_none, split_lines
+from ga_memory.store.tree import TreeFile
+
+if TYPE_CHECKING:
+    from ga_memory.store.frontmatter import Page
+    from ga_memory.store.markdown import Block
+
+MARKDOWN_SUFFIXES = frozenset({".md", ".markdown", ".mdx", ".mdc", ".qmd", ".rmd"})
+_RULES: dict[str, Rule] = {}
+
+
+@dataclass(frozen=True)
+class Rule:
+    """One kind of finding. Defining it at the top of a module in this package registers it.
+
+    High and critical hits block, medium ones warn, low ones are shown and `info` ones are hidden.
+    """
+
+    id: str
+    severity: Severity
+    confidence: Confidence
+    why: str
+    advice: str
+
+    def __post_init__(self) -> None:
+        if _RULES.setdefault(self.id, self) != self:
+            raise ValueError(f"Two rules are named {self.id}.")
+
+    def hit(
+        self,
+        file: ScannedFile | str,
+        line: int,
+        message: str,
+        evidence: str,
+        severity: Severity | None = None,
+        confidence: Confidence | None = None,
+    ) -> Hit:
+        """A hit on a line, counted from 1. The engine masks and shortens the message and the evidence."""
+        path = file if isinstance(file, str) else file.path
+        return Hit(
+            self, path, line, message, evidence, severity or self.severity, confidence or self.confidence
+        )
+
+
+@dataclass(frozen=True)
+class Hit:
+    rule: Rule
+    file: str
+    line: int
+    message: str
+    evidence: str
+    severity: Severity
+    confidence: Confidence
+
+
+def all_rules() -> list[Rule]:
+    """Every rule, sorted by id."""
+    package = importlib.import_module(__package__)
+    for module in pkgutil.walk_packages(package.__path__, f"{__package__}."):
+        importlib.import_module(module.name)
+    return sorted(_RULES.values(), key=lambda rule: rule.id)
+
+
+@dataclass(frozen=True)
+class ScannedFile:
+    """A skill's file. `text` has `\\n` line ends, and is None for links and for bytes that are not text."""
+
+    path: str
+    size: int
+    mode: int
+    link: str | None
+    data: bytes
+    text: str | None
+    encoding: str | None
+
+    @classmethod
+    def read(cls, file: TreeFile) -> ScannedFile:
+        data = file.read()
+        decoded = None if file.link is not None else decode_or_none(data)
+        if decoded is None:
+            return cls(file.path, file.size, file.mode, file.link, data, None, None)
+        text = decoded.text.replace("\r\n", "\n").replace("\r", "\n")
+        return cls(file.path, file.size, file.mode, None, data, text, decoded.encoding)
+
+    @cached_property
+    def name(self) -> str:
+        return PurePosixPath(self.path).name
+
+    @cached_property
+    def suffix(self) -> str:
+        """In lower case, with its dot."""
+        return PurePosixPath(self.path).suffix.lower()
+
+    @property
+    def is_markdown(self) -> bool:
+        return self.suffix in MARKDOWN_SUFFIXES
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return split_lines(self.text or "")
+
+    @cached_property
+    def page(self) -> Page:
+        from ga_memory.store.frontmatter import parse_page
+
+        return parse_page(self.text or "")
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        """The Markdown blocks below the front matter. `start` and `end` index `lines`."""
+        from ga_memory.store.markdown import blocks
+
+        return blocks("\n" * (self.page.body_line - 1) + self.page.body)
