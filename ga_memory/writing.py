@@ -5,20 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ga_memory import __version__
 from ga_memory.insight import update_index
+from ga_memory.store.bundled import bundled_files
 from ga_memory.store.config import CONFIG, config_path, defaults
 from ga_memory.store.files import digest
 from ga_memory.store.formats import Format
 from ga_memory.store.home import Home
 from ga_memory.store.transaction import Transaction, transaction
 
-FURNISHED = Format("furnished")
-_PACKAGE = Path(__file__).parent
-# A checkout has the bundled folders beside the package, and a wheel inside it.
-BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
+if TYPE_CHECKING:
+    from ga_memory.insight.indexing import Indexed
 
+FURNISHED = Format("furnished")
 _NEW_L2 = "# [Global Memory - L2]\n"
 
 
@@ -26,9 +27,7 @@ _NEW_L2 = "# [Global Memory - L2]\n"
 def writing(home: Home, command: str, *, undoable: bool = True) -> Iterator[Transaction]:
     """Open a transaction on a furnished home. If the block changes nothing, neither does the furnishing."""
     with transaction(home, command, undoable=undoable) as tx:
-        record = _record_path(home)
-        if FURNISHED.load(tx.read(record), record, check=False).get("version") != __version__:
-            _furnish(tx, restore=False)
+        _furnish_once(tx)
         furnishing = tx.changes.copy()
         yield tx
         if tx.changes == furnishing:
@@ -43,11 +42,21 @@ def init(home: Home) -> list[str]:
     return [home.label(path) for path in tx.changes]
 
 
-def bundled_files(home: Home) -> dict[Path, Path]:
-    """Where each file that we ship belongs in a home."""
-    archiver = BUNDLED / "L4_raw_sessions" / "compress_session.py"
-    sops = sorted((BUNDLED / "sops").glob("*.md"))
-    return {home.memory / sop.name: sop for sop in sops} | {home.l4 / archiver.name: archiver}
+def reindex(home: Home, *, prune: bool = False, rebuild: bool = False) -> Indexed:
+    """Regenerate L1's pointers to L2 and L3."""
+    from ga_memory.insight.indexing import plan_index
+
+    with transaction(home, "index") as tx:
+        _furnish_once(tx)
+        indexed = plan_index(tx, prune=prune, rebuild=rebuild)
+        tx.summary = "rebuilt L1" if rebuild else "pruned L1" if indexed.pruned else "updated L1"
+    return indexed
+
+
+def _furnish_once(tx: Transaction) -> None:
+    record = _record_path(tx.home)
+    if FURNISHED.load(tx.read(record), record, check=False).get("version") != __version__:
+        _furnish(tx, restore=False)
 
 
 def _record_path(home: Home) -> Path:

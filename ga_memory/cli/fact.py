@@ -1,0 +1,94 @@
+"""`fact`: the verified facts in L2."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import click
+
+from ga_memory.cli.command import App, command
+from ga_memory.cli.terminal import Styled
+
+if TYPE_CHECKING:
+    from ga_memory.facts import Fact
+
+fact = click.Group("fact", help="Keep verified facts about the environment (L2).")
+
+
+def _show(app: App, facts: Iterable[Fact]) -> None:
+    app.table((Styled(f"[{found.section}]", "cyan"), found.key, found.value) for found in facts)
+
+
+@command(
+    "set",
+    group=fact,
+    example='ga-memory fact set NETWORK proxy_port 7890 --evidence "curl -x worked"',
+    writes=True,
+)
+@click.argument("section")
+@click.argument("key")
+@click.argument("value")
+@click.option("--evidence", default="", metavar="TEXT", help="What showed the fact to be true.")
+@click.option("--verify", default="", metavar="COMMAND", help="Run this; its success is the evidence.")
+@click.option("--force", is_flag=True, help="Store a secret or volatile value all the same.")
+def set_(app: App, section: str, key: str, value: str, evidence: str, verify: str, force: bool) -> object:
+    """Record a fact with its evidence."""
+    from ga_memory.facts import masked, set_fact
+
+    stored = masked(set_fact(app.home, section, key, value, evidence=evidence, verify=verify, force=force))
+    _show(app, [stored])
+    return stored
+
+
+@command("get", group=fact, example="ga-memory fact get NETWORK proxy_port")
+@click.argument("section")
+@click.argument("key")
+def get(app: App, section: str, key: str) -> object:
+    """Show one fact, its evidence and its earlier values."""
+    from ga_memory.facts import get_fact
+
+    found = get_fact(app.home, section, key)
+    app.say(found.value)
+    evidence = (
+        f"{found.evidence} ({found.verified[:10]})" if found.verified else "none; it was written by hand"
+    )
+    app.say(Styled(f"Evidence: {evidence}", "dim"))
+    for earlier in found.earlier:
+        app.say(Styled(f"Until {earlier.replaced[:10]}: {earlier.value}", "dim"))
+    return found
+
+
+@command("list", group=fact, example="ga-memory fact list")
+@click.argument("section", required=False)
+def list_(app: App, section: str | None) -> object:
+    """List the facts, with secrets masked."""
+    from ga_memory.facts import list_facts, masked
+
+    facts = [masked(found) for found in list_facts(app.home, section)]
+    _show(app, facts)
+    if not facts:
+        app.say("No facts found. `ga-memory fact probe` records what this machine has.")
+    return {"facts": facts}
+
+
+@command("remove", group=fact, example="ga-memory fact remove NETWORK proxy_port", writes=True)
+@click.argument("section")
+@click.argument("key")
+def remove(app: App, section: str, key: str) -> object:
+    """Remove a fact. Its value is kept with the evidence."""
+    from ga_memory.facts import masked, remove_fact
+
+    removed = masked(remove_fact(app.home, section, key))
+    app.say(f"Removed {removed.key} from [{removed.section}].")
+    return removed
+
+
+@command("probe", group=fact, example="ga-memory fact probe --dry-run", writes=True)
+def probe(app: App) -> object:
+    """Record the OS, shells, runtimes and common programs, by running them."""
+    from ga_memory.facts import probe as probing
+
+    facts = probing.probe(app.home)
+    _show(app, facts)
+    return {"facts": facts}

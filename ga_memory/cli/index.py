@@ -1,0 +1,57 @@
+"""`index`: keep L1 in step with the layers below it."""
+
+from __future__ import annotations
+
+import click
+
+from ga_memory.cli.command import App, command
+from ga_memory.cli.terminal import Styled
+from ga_memory.store.text import counted, estimate_tokens, split_lines
+
+_NEXT_STEPS = {
+    "ghost": "`ga-memory index --prune` removes lone ghosts; one inside a sentence is yours to edit.",
+    "unindexed": "`ga-memory index` adds what is missing.",
+    "secret": "Take the secret out of L1, and keep it in an environment variable.",
+    "excess": "Move details from L1 into L2 or an SOP; `ga-memory index --rebuild` shortens the lists.",
+    "encoding": "Save L1 as UTF-8.",
+}
+
+
+@command("index", example="ga-memory index --check", writes=True)
+@click.option(
+    "--check", is_flag=True, help="Only report ghosts, unindexed files, secrets and excess; exit 1 if any."
+)
+@click.option("--prune", is_flag=True, help="Also remove pointers to what no longer exists.")
+@click.option(
+    "--rebuild", is_flag=True, help="Write the lists afresh, keeping rules, scene lines and triggers."
+)
+def index(app: App, check: bool, prune: bool, rebuild: bool) -> object:
+    """Update L1's pointers to facts and SOPs, keeping your own words."""
+    from ga_memory.insight.check import check_index
+    from ga_memory.writing import reindex
+
+    if check and (prune or rebuild):
+        raise click.UsageError("--check changes nothing, so it does not go with --prune or --rebuild.")
+    result: dict[str, object] = {}
+    if not check:
+        indexed = reindex(app.home, prune=prune, rebuild=rebuild)
+        lines, tokens = len(split_lines(indexed.text)), estimate_tokens(indexed.text)
+        app.say(
+            f"L1 {'updated' if app.receipts else 'was up to date'}: {lines} lines, about {tokens:,} tokens."
+        )
+        if indexed.pruned:
+            app.say(f"Removed {counted(len(indexed.pruned), 'ghost')}: {', '.join(indexed.pruned)}")
+        if indexed.catalog:
+            app.say(f"Its topic words lead to {indexed.catalog}, which names every SOP.")
+        result = {"lines": lines, "tokens": tokens, "pruned": indexed.pruned, "catalog": indexed.catalog}
+    problems = check_index(app.home) if check or not app.home.dry_run else []
+    if check:
+        app.table((Styled(p.kind, "yellow"), f"line {p.line}" if p.line else "", p.message) for p in problems)
+        for kind in dict.fromkeys(problem.kind for problem in problems):
+            app.say(_NEXT_STEPS[kind])
+        if not problems:
+            app.say("L1 is in order.")
+        app.failed = bool(problems)
+    elif problems:
+        app.say(f"`ga-memory index --check` has {counted(len(problems), 'problem')} to show.")
+    return result | {"problems": problems}
