@@ -144,6 +144,7 @@ def _stage(home: Home, manifest: Manifest, folder: Path, contents: Mapping[str, 
         target = _target(home, step)
         if step.after is not None:
             files.create(_staged(target, manifest, index), contents[step.path], step.mode_after)
+            _read_back(_staged(target, manifest, index), step)
         if step.before is not None:
             if not target.exists():
                 raise ConflictError(step.path)
@@ -173,14 +174,18 @@ def _swap(home: Home, manifest: Manifest, folder: Path) -> None:
             files.replace(_staged(target, manifest, index), target)
         if step.before is not None and files.digest_file(kept_copy(folder, index)) != step.before:
             raise ConflictError(step.path)
-        if files.digest_file(target) != step.after:
-            raise GaMemoryError(
-                f"{step.path} did not read back as it was written, so the change was taken back.",
-                "Check the disk, close programs that write to this file, and try again.",
-            )
+        _read_back(target, step)
         touched.add(target.parent)
     for parent in touched:
         files.sync_folder(parent)
+
+
+def _read_back(path: Path, step: Step) -> None:
+    if files.digest_file(path) != step.after:
+        raise GaMemoryError(
+            f"{step.path} did not read back as planned, so the change was taken back.",
+            "Close programs that write to it or to its source, check the disk, and try again.",
+        )
 
 
 def _publish(staged: Path, target: Path, step: Step) -> None:
