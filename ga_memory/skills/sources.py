@@ -1,0 +1,227 @@
+"""Turn what the user names (a path, an archive, a git address or a hub's ref) into skills on disk."""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal
+
+from ga_memory.skills import git
+from ga_memory.skills.finding import LONE_SUFFIXES, Candidate, find_candidates, find_skills, load_skill
+from ga_memory.skills.model import Skill
+from ga_memory.store.errors import GaMemoryError
+from ga_memory.store.home import Home
+
+__all__ = ["Failure", "Fetch", "Fetched", "Found", "Origin", "find_skills", "open_sources"]
+
+_ARCHIVE_SUFFIXES = (".zip", ".skill", ".7z", ".tar.gz", ".tgz", ".tar", ".tar.bz2", ".tar.xz")
+# Claude Code keeps each version of a plugin in a folder of its own.
+_PLUGIN_VERSION = re.compile(r"(/plugins/cache/[^/]+/[^/]+)/[^/]+")
+
+
+@dataclass(frozen=True)
+class Fetched:
+    """What a hub's ref stands for: a downloaded file or folder, or a git address, and which skill in it."""
+
+    source: str
+    skill: str | None = None
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a skill came from. Opening `location` again finds it.
+
+    `key` tells it from every other skill, however its source was spelled; siblings share a `collection`.
+    """
+
+    kind: Literal["local", "archive", "git", "hub"]
+    location: str
+    key: str
+    collection: str
+    commit: str = ""
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A source, or one skill in it, that could not be read."""
+
+    name: str
+    source: str
+    message: str
+    hint: str
+
+
+@dataclass(frozen=True)
+class Found:
+    """`origins` holds each skill's origin under its `source`."""
+
+    skills: list[Skill] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+    origins: dict[str, Origin] = field(default_factory=dict)
+
+
+Fetch = Callable[[str, Path], Fetched | None]
+Select = Callable[[str, list[Candidate]], list[Candidate]]
+
+
+@dataclass(frozen=True)
+class _Opened:
+    """A source on disk. Skills are looked for at `path`, and named by their place below `root`."""
+
+    path: Path
+    root: Path
+    origin: Origin
+    address: git.Address | None = None
+    wanted: str | None = None
+
+
+@contextmanager
+def open_sources(
+    sources: Sequence[str], home: Home, *, fetch: Fetch | None = None, select: Select | None = None
+) -> Iterator[Found]:
+    """The skills in these sources, each once. What was downloaded or unpacked lasts as long as the block.
+
+    `select` narrows each source's skills down before their files are read.
+    """
+    found = Found()
+    with ExitStack() as stack:
+
+        def new_folder() -> Path:
+            scratch = tempfile.TemporaryDirectory(prefix="ga-memory-", ignore_cleanup_errors=True)
+            return Path(stack.enter_context(scratch)).resolve()
+
+        keys: set[str] = set()
+        for source in dict.fromkeys(sources):
+            shown = git.without_credentials(source)
+            try:
+                opened = _open(source, home, fetch, new_folder)
+                candidates = _candidates(opened, shown)
+            except (GaMemoryError, OSError) as error:
+                found.failures.append(failure(shown, shown, error))
+                continue
+            chosen = select(shown, candidates) if select else candidates
+            for done, candidate in enumerate(chosen, 1):
+                _add(found, keys, home, opened, candidate, alone=len(candidates) == 1)
+                home.listener.progress("Reading", done, len(chosen))
+        yield found
+
+
+def failure(name: str, source: str, error: GaMemoryError | OSError) -> Failure:
+    if isinstance(error, GaMemoryError):
+        return Failure(name, source, error.message, error.hint)
+    where = f": {error.filename}" if error.filename else ""
+    return Failure(name, source, f"{error.strerror or error}{where}.", "Check the path and its permissions.")
+
+
+def local_key(home: Home, place: Path) -> str:
+    return _PLUGIN_VERSION.sub(r"\1", _portable(home, place.resolve()))
+
+
+def _portable(home: Home, path: Path) -> str:
+    """A path inside the home is kept relative to it, so that the home can move."""
+    inside = (root for root in (home.root, home.root.resolve()) if path.is_relative_to(root))
+    return next((path.relative_to(root) for root in inside), path).as_posix()
+
+
+def _open(source: str, home: Home, fetch: Fetch | None, new_folder: Callable[[], Path]) -> _Opened:
+    path = Path(os.path.abspath(os.path.expanduser(source)))
+    if source and os.path.exists(path):
+        return _open_path(path, home, new_folder)
+    if fetch and (fetched := fetch(source, new_folder())):
+        ref, opened = git.without_credentials(source), _open(fetched.source, home, None, new_folder)
+        root = opened.path if opened.root.is_dir() else opened.root.parent
+        origin = Origin("hub", ref, ref, ref, opened.origin.commit)
+        return _Opened(opened.path, opened.root if opened.address else root, origin, wanted=fetched.skill)
+    if address := git.parse_address(source):
+        return _open_git(address, new_folder())
+    hint = "Give a skill's folder or file, an archive, a git URL, or a ref from `ga-memory hub search`."
+    if re.fullmatch(r"\w[\w.-]*/[\w.-]+", source):
+        hint = f"Check the path. If you mean a repository on GitHub, write github:{source}."
+    raise GaMemoryError(f"There is no file or folder {git.without_credentials(source)}.", hint)
+
+
+def _open_path(path: Path, home: Home, new_folder: Callable[[], Path]) -> _Opened:
+    location, key = _portable(home, path), local_key(home, path)
+    if path.is_dir() or path.suffix.lower() in LONE_SUFFIXES:
+        return _Opened(path, path, Origin("local", location, key, key))
+    if not path.name.lower().endswith(_ARCHIVE_SUFFIXES) or not path.is_file():
+        raise GaMemoryError(
+            f"{path} is not a skill.",
+            "Give a folder, a Markdown or Python file, or a .zip, .skill, .7z or .tar.gz archive.",
+        )
+    from ga_memory.store.archives import extract
+
+    # Named after the archive, since a skill without a name takes its folder's.
+    root = new_folder() / (path.name.removesuffix(path.suffix).removesuffix(".tar").strip(". ") or "skill")
+    root.mkdir()
+    extract(path, root)
+    children = [child for child in root.iterdir() if child.name not in ("__MACOSX", ".DS_Store")]
+    if len(children) == 1 and children[0].is_dir() and not children[0].is_symlink():
+        root = children[0]
+    return _Opened(root, root, Origin("archive", location, key, key))
+
+
+def _open_git(address: git.Address, folder: Path) -> _Opened:
+    done = git.checkout(address, folder)
+    path = done.root / done.address.subfolder.strip("/")
+    if not os.path.exists(path) or not path.resolve().is_relative_to(done.root):
+        missing = "folder" if done.address.ref or not address.tail else "branch, tag or folder"
+        raise GaMemoryError(
+            f"{replace(done.address, subfolder='')} has no {missing} {done.address.subfolder}.",
+            "Write the address as URL#REF:FOLDER; either part may be left out.",
+        )
+    repository = done.address.repository
+    origin = Origin("git", str(done.address), repository, repository, done.commit)
+    return _Opened(path.resolve(), done.root, origin, done.address)
+
+
+def _candidates(opened: _Opened, shown: str) -> list[Candidate]:
+    candidates = find_candidates(opened.path, follow_links=opened.origin.kind == "local")
+    if opened.wanted and len(candidates) > 1:
+        candidates = [c for c in candidates if opened.wanted in (c.name, c.place.name)]
+        if not candidates:
+            raise GaMemoryError(f"{shown} holds no skill named {opened.wanted}.", "Search the hub again.")
+        return [min(candidates, key=lambda candidate: len(candidate.entry.parts))]
+    if not candidates:
+        raise GaMemoryError(
+            f"{shown} holds no SKILL.md.", "To use a lone Markdown or Python file, name the file itself."
+        )
+    return candidates
+
+
+def _add(
+    found: Found, keys: set[str], home: Home, opened: _Opened, candidate: Candidate, *, alone: bool
+) -> None:
+    source, origin = _identify(home, opened, candidate.place, alone)
+    if origin.key in keys:
+        return
+    keys.add(origin.key)
+    try:
+        skill = load_skill(candidate, source, opened.root, confined=origin.kind != "local")
+    except (GaMemoryError, OSError) as error:
+        found.failures.append(failure(candidate.name, source, error))
+        return
+    if origin.kind == "local":
+        around = skill.folder.parent if skill.collection == skill.folder else skill.collection
+        origin = replace(origin, collection=local_key(home, around))
+    found.skills.append(skill)
+    found.origins[source] = origin
+
+
+def _identify(home: Home, opened: _Opened, place: Path, alone: bool) -> tuple[str, Origin]:
+    """What users are shown as a skill's source, and its origin."""
+    origin = opened.origin
+    if origin.kind == "local":
+        return str(place), replace(origin, location=_portable(home, place), key=local_key(home, place))
+    inside = "/".join(place.relative_to(opened.root).parts)
+    if opened.address:
+        source = str(replace(opened.address, subfolder=inside))
+        return source, replace(origin, location=source, key=f"{origin.key}#{inside}")
+    whole = str(home.locate(origin.location)) if origin.kind == "archive" else origin.location
+    key = origin.key if alone and origin.kind == "hub" else f"{origin.key}#{inside}"
+    return whole if alone or not inside else f"{whole}#{inside}", replace(origin, key=key)
