@@ -1,9 +1,30 @@
-"""Find credentials in text, and mask them."""
+"""Find credentials and personal numbers in text, and mask them.
+
+Hooks call this on every turn and the archiver on whole logs, so a pattern is compiled and run only
+where a literal that it needs was found.
+"""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
+
+from ga_memory.store.secret_formats import PHRASES, PRIVATE_KEY, TOKENS, WORDS, Shape
+from ga_memory.store.secret_labels import (
+    Span,
+    in_addresses_and_headers,
+    is_random,
+    is_stand_in,
+    labelled,
+    places,
+    variable_name,
+)
+
+_WORD_BYTES = bytes(chr(code).isalnum() or chr(code) in "_.:-" for code in range(128)).ljust(256, b"\0")
+_LONG_WORD = b"\1" * 16
+_ASSIGNED = r"""(?a)(?<![\w\\-])([A-Za-z_][\w-]{1,60})[\\"'\]]{0,4} {0,9}([=:]) {0,9}[\\"'`]{0,4}\Z"""
+_NUMBER = r"(?a)\d(?<![\w.+/-]\d)(?:\d{12,18}[Xx]?|\d{3}([ -])\d{4,6}\1\d{4,5}(?:\1\d{3,4}){0,2}|\d\d-\d\d-\d{4})(?![\w-]|\.\d)"
 
 
 class Secret(NamedTuple):
@@ -15,12 +36,107 @@ class Secret(NamedTuple):
 
 
 def find_secrets(text: str) -> list[Secret]:
-    """Credentials in order, without overlaps. Example keys and placeholders are not among them."""
-    return [Secret("API_KEY", *match.span()) for match in re.finditer(r"\bsk-[\w-]{20,}", text)]
+    """Credentials in order, without overlaps. Example keys and placeholders are not among them.
+
+    Each is named for the variable that it is assigned to, else for its provider.
+    """
+    plain = text.encode("ascii", "replace")
+    lower = plain.lower().decode("ascii")
+    spans = [*_shaped(text, plain), *in_addresses_and_headers(text, lower), *labelled(text, lower)]
+    found: list[Secret] = []
+    for name, start, end in sorted(spans, key=lambda span: span[1]):
+        if not found or start >= found[-1].end:
+            found.append(Secret(name, start, end))
+        elif end > found[-1].end:
+            found[-1] = found[-1]._replace(end=end)
+    return found
 
 
 def mask_secrets(text: str) -> str:
     """Replace each credential by `<NAME>`. The text keeps its number of lines."""
-    for secret in reversed(find_secrets(text)):
-        text = f"{text[: secret.start]}<{secret.name}>{text[secret.end :]}"
-    return text
+    parts, done = [], 0
+    for name, start, end in find_secrets(text):
+        parts += [text[done:start], f"<{name}>", *re.findall(r"\r\n?|\n", text[start:end])]
+        done = end
+    return "".join(parts) + text[done:]
+
+
+def mask_personal_numbers(text: str) -> str:
+    """Replace payment card numbers by `<CARD_NUMBER>`, and Chinese and US identity numbers by `<ID_NUMBER>`."""
+    return re.sub(_NUMBER, _masked_number, text)
+
+
+def _shaped(text: str, plain: bytes) -> Iterator[Span]:
+    words = list(_long_words(plain))
+    if not words:
+        return
+    sieve = " ".join(text[start:end] for start, end in words)
+    for shape in (*PHRASES, *(shape for shape in TOKENS if shape.start in sieve)):
+        if shape.start in text:
+            pattern = re.compile(re.escape(shape.start) + shape.rest, re.ASCII)
+            for match in pattern.finditer(text):
+                if shape in PHRASES or _starts_word(text, match.start()):
+                    yield from _named(shape, match)
+    for start, end in words:
+        if end - start >= 43:
+            for shape in WORDS:
+                if found := re.compile(rf"(?<![A-Za-z0-9]){shape.rest}", re.ASCII).search(text, start, end):
+                    yield from _named(shape, found)
+    for at in places(text, "-----BEGIN "):
+        if block := re.compile(PRIVATE_KEY).match(text, at):
+            yield _variable_before(text, at) or "PRIVATE_KEY", *block.span()
+
+
+def _long_words(plain: bytes) -> Iterator[tuple[int, int]]:
+    marks = plain.translate(_WORD_BYTES) + b"\0"
+    start = marks.find(_LONG_WORD)
+    while start >= 0:
+        end = marks.find(b"\0", start)
+        yield start, end
+        start = marks.find(_LONG_WORD, end)
+
+
+def _starts_word(text: str, at: int) -> bool:
+    """An escape such as `\\n` or `%3D` ends a word, and so does any Chinese character."""
+    before = text[max(0, at - 6) : at]
+    return not re.search(r"[A-Za-z0-9]\Z", before) or bool(re.search(r"(?:\\[nrt]|\\u\w{4}|%\w\w)\Z", before))
+
+
+def _named(shape: Shape, match: re.Match[str]) -> Iterator[Span]:
+    start, end = match.span(match.lastgroup or 0)
+    value = match.string[start:end]
+    in_words = re.fullmatch(r"(?:[A-Za-z][a-z]{0,13}\d{0,3}[_-]){2,}[A-Za-z]{0,14}\d{0,4}", value)
+    if not is_stand_in(value) and (not in_words or is_random(value)):
+        variable = None if shape in PHRASES else _variable_before(match.string, start)
+        yield variable or shape.name, start, end
+
+
+def _variable_before(text: str, at: int) -> str | None:
+    match = re.search(_ASSIGNED, text[max(0, at - 80) : at])
+    if match and (match[2] == "=" or re.search(r"(?i)_|.key|.token|secret", match[1])):
+        return variable_name(match[1]) or None
+    return None
+
+
+def _masked_number(match: re.Match[str]) -> str:
+    number = match[0]
+    if re.fullmatch(r"(?!000|666|9)\d{3}-(?!00)\d\d-(?!0000)\d{4}", number) or _is_chinese_id(number):
+        return "<ID_NUMBER>"
+    return "<CARD_NUMBER>" if _is_card(re.sub(r"[ -]", "", number)) else number
+
+
+def _is_chinese_id(number: str) -> bool:
+    if not re.fullmatch(r"[1-8]\d{5}(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d{4}[\dXx]", number):
+        return False
+    digits = [10 if digit in "Xx" else int(digit) for digit in reversed(number)]
+    return sum(digit * 2**place for place, digit in enumerate(digits)) % 11 == 1
+
+
+def _is_card(digits: str) -> bool:
+    # One number in ten passes Luhn's check, so the issuer's prefix and length have to fit as well.
+    if not re.fullmatch(
+        r"(?:4\d|5[1-5]|2[2-7]|35|6[045])\d{14}|3[47]\d{13}|3[068]\d{12}|62\d{14,17}", digits
+    ):
+        return False
+    doubled = (int(digit) * (1 + place % 2) for place, digit in enumerate(reversed(digits)))
+    return sum(value - 9 * (value > 9) for value in doubled) % 10 == 0

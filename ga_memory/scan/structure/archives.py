@@ -1,0 +1,79 @@
+"""Archives inside a skill. They are listed, never unpacked."""
+
+from __future__ import annotations
+
+import io
+import lzma
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from ga_memory.scan.rule import Hit, Rule, ScannedFile
+from ga_memory.scan.structure.kinds import SCRIPT_SUFFIXES, kind_by_name
+from ga_memory.store.text import counted
+
+NESTED_ARCHIVE = Rule(
+    "nested-archive",
+    "high",
+    "medium",
+    "The scan does not read inside archives, so code packed in one runs unchecked.",
+    "Unpack it into the skill's folder, delete the archive and scan again.",
+)
+
+_MAX_MEMBERS = 5_000
+_MAX_UNPACKED = 50_000_000
+
+
+def check(file: ScannedFile) -> Iterator[Hit]:
+    members = _members(file.data)
+    if members is None:
+        # One compressed table or log is data; `x.sh.gz` and an archive that resists listing are not.
+        data = PurePosixPath(file.name).with_suffix("").suffix in (".csv", ".tsv", ".json", ".jsonl", ".txt")
+        message = "Is an archive that is encrypted, damaged, too large or of a kind that cannot be listed."
+        yield NESTED_ARCHIVE.hit(file, 1, message, file.path, "medium" if data else None)
+    elif runnable := [member for member in members if _can_run(member)]:
+        message = f"Is an archive with {counted(len(runnable), 'script or program', 'scripts or programs')}."
+        yield NESTED_ARCHIVE.hit(file, 1, message, ", ".join(runnable[:5]))
+    elif kind_by_name(file.path) == "office":
+        yield NESTED_ARCHIVE.hit(file, 1, "Is a document; its text was not read.", file.path, "info")
+    else:
+        message = f"Is an archive of {counted(len(members), 'file')}, which were not read."
+        yield NESTED_ARCHIVE.hit(file, 1, message, ", ".join(members[:5]), "medium")
+
+
+def _can_run(member: str) -> bool:
+    path = PurePosixPath(member)
+    return (
+        path.suffix.lower() in SCRIPT_SUFFIXES
+        or kind_by_name(member) in ("program", "bytecode", "archive")
+        or path.name == "vbaProject.bin"
+    )
+
+
+def _members(data: bytes) -> list[str] | None:
+    """The names in a zip or tar archive, or None where they cannot all be seen."""
+    try:
+        if data.startswith(b"PK"):
+            with zipfile.ZipFile(io.BytesIO(data)) as packed:
+                entries = [entry for entry in packed.infolist() if not entry.is_dir()]
+            return None if any(entry.flag_bits & 1 for entry in entries) else [e.filename for e in entries]
+        names = []
+        with tarfile.open(fileobj=io.BytesIO(data)) as tar:
+            for count, member in enumerate(tar):
+                if count > _MAX_MEMBERS or member.offset_data + member.size > _MAX_UNPACKED:
+                    return None
+                names += [] if member.isdir() else [member.name]
+    except (
+        zipfile.BadZipFile,
+        tarfile.TarError,
+        zlib.error,
+        lzma.LZMAError,
+        EOFError,
+        OSError,
+        ValueError,
+        NotImplementedError,
+    ):
+        return None
+    return names

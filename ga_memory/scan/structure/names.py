@@ -1,0 +1,40 @@
+"""Links, and names that hide what a file is."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from ga_memory.scan.rule import Hit, Rule, ScannedFile
+
+LINK_OUTSIDE = Rule(
+    "link-outside",
+    "high",
+    "high",
+    "Reading or writing the link reaches a file that is not part of the skill, such as a private key.",
+    "Replace the link with a copy of the file that it should hold, or remove it.",
+)
+DISGUISED_FILE = Rule(
+    "disguised-file",
+    "high",
+    "high",
+    "A file that poses as something else gets past a reader who goes by names.",
+    "Find out what the file is and what uses it before you install the skill.",
+)
+
+
+def check(file: ScannedFile) -> Iterator[Hit]:
+    if re.search("[\u202a-\u202e\u2066-\u2069\u200b\U000e0000-\U000e007f]", file.path):
+        yield DISGUISED_FILE.hit(file, 1, "The name holds invisible characters.", ascii(file.path))
+    if file.link is None:
+        return
+    target = file.link.replace("\\", "/")
+    reached = posixpath.normpath(posixpath.join(posixpath.dirname(file.path), target))
+    evidence = f"{file.path} -> {file.link}"
+    if re.match(r"/|\.\.(?:/|$)|[A-Za-z]:", reached):
+        yield LINK_OUTSIDE.hit(file, 1, "Links to a place outside the skill.", evidence)
+    else:
+        yield LINK_OUTSIDE.hit(
+            file, 1, "Leads to no file of the skill, so it was not read.", evidence, "medium"
+        )
