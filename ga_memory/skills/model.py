@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from ga_memory.scan.model import Capabilities
 from ga_memory.store.frontmatter import Page
 from ga_memory.store.tree import TreeFile
 
@@ -35,6 +37,22 @@ class Skill:
 
 
 @dataclass(frozen=True)
+class Placement:
+    """Where a skill goes, and what the rewrite cannot tell from its files.
+
+    `origin` is shown in the SOP. `siblings` gives the slug of each other migrated skill, by its name and
+    by its folder's name. `tried` is the command that passed a trial here.
+    """
+
+    slug: str
+    form: Form = "sop"
+    origin: str = ""
+    siblings: Mapping[str, str] = field(default_factory=dict)
+    tried: str | None = None
+    capabilities: Capabilities = field(default_factory=Capabilities)
+
+
+@dataclass(frozen=True)
 class Needs:
     """What must be present before the skill can work."""
 
@@ -46,7 +64,7 @@ class Needs:
 
 @dataclass(frozen=True)
 class Remark:
-    """Something that the rewrite did or left alone and the user may want to look at, in the source's terms."""
+    """Something that the rewrite did or left alone, at the source's own file and line (0 for no line)."""
 
     kind: str
     file: str

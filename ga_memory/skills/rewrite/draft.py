@@ -1,0 +1,65 @@
+"""The work in progress that each step of the rewrite reads and adds to."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from ga_memory.skills.model import Output, Placement, Remark, Skill
+from ga_memory.skills.rewrite.document import Document, kind_of
+from ga_memory.skills.rewrite.layout import Tree
+from ga_memory.skills.rewrite.wording import Wording, wording_for
+from ga_memory.store.text import Text, decode_or_none
+from ga_memory.store.tree import TreeFile
+
+_SUBJECT = r"(?:skills?|plugins?|hooks?|slash[ -]commands?|marketplaces?)"
+_AUTHORING_NAME = re.compile(rf"(?:^|[-_ ])(?:{_SUBJECT}[-_ ]|writing-skills|command-dev)", re.IGNORECASE)
+_AUTHORING = re.compile(
+    r"\b(?:creat|writ|author|develop|build|packag|debug|explain|teach)\w* "
+    rf"(?:(?!this\b|the\b|react\b|git\b)[\w-]+ ){{0,3}}{_SUBJECT}\b"
+    r"|\b(?:skill|plugin|hook|command) (?:development|authoring|authors?|structure)"
+    r"|(?:创建|编写|开发)[^，。本此该]{0,12}(?:技能|插件|skill)",
+    re.IGNORECASE,
+)
+
+
+class Draft:
+    """`notes` are lines for the SOP's head; `added` are new files, by their path below `memory/`."""
+
+    def __init__(self, skill: Skill, placement: Placement) -> None:
+        self.skill = skill
+        self.placement = placement
+        self.files = [file for file in skill.files if file.link is None]
+        self.tree = Tree(placement.slug, (file.path for file in self.files))
+        self.documents = {file.path: document for file in self.files if (document := self._read(file))}
+        self.entry = self.documents.setdefault(skill.entry, Document(skill.entry, "page", Text("")))
+        self.words: Wording = wording_for(skill.description, skill.page.body)
+        self.notes: list[str] = []
+        self.variables: list[str] = []
+        self.added: dict[str, Output] = {}
+        self.remarks: list[Remark] = []
+
+    def pages(self) -> Iterator[Document]:
+        return (document for document in self.documents.values() if document.kind == "page")
+
+    def remark(self, kind: str, document: Document, offset: int, message: str) -> None:
+        self.remarks.append(Remark(kind, document.path, document.line_at(offset) + 1, message))
+
+    @cached_property
+    def teaches(self) -> bool:
+        """Whether writing skills or plugins is the subject, so that their syntax is shown and not used."""
+        return bool(_AUTHORING_NAME.search(self.skill.name) or _AUTHORING.search(self.skill.description))
+
+    def _read(self, file: TreeFile) -> Document | None:
+        data = file.read()
+        saved = decode_or_none(data)
+        if saved is None:
+            # A secret in text of an unknown encoding must go too. Latin-1 gives every other byte back.
+            saved = Text(data.decode("latin_1"), "latin_1")
+        if file.path == self.skill.entry:
+            is_python = kind_of(file.path, saved.text) == "python"
+            return Document(file.path, "python" if is_python else "page", saved)
+        if "\0" in saved.text or saved.text.startswith("%PDF"):
+            return None
+        return Document(file.path, kind_of(file.path, saved.text), saved)

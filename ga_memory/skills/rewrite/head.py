@@ -1,0 +1,79 @@
+"""The few lines at the top of an SOP: when to use it, what it needs, where it came from."""
+
+from __future__ import annotations
+
+import re
+
+from ga_memory.skills.model import Needs
+from ga_memory.skills.rewrite.draft import Draft
+from ga_memory.skills.rewrite.layout import MEMORY
+from ga_memory.skills.rewrite.wording import CHINESE, ENGLISH, Wording
+from ga_memory.store.frontmatter import Page
+from ga_memory.store.secrets import mask_secrets
+from ga_memory.store.text import shorten
+
+TRIAL_ROOM = 200
+"""Characters that the first file keeps free, so that it still fits once a trial is recorded."""
+
+_LISTED = 12
+_TRIAL = re.compile(rf"^({ENGLISH.trial}|{CHINESE.trial})[^\r\n]*", re.MULTILINE)
+_LABEL = re.compile(r"(?:use when\b|适用于?(?=[:：]))[:：]?\s*", re.IGNORECASE)
+
+
+def head_lines(draft: Draft, page: Page, needs: Needs) -> list[str]:
+    """`page` is the skill's entry with its edits made."""
+    words = draft.words
+    licence = shorten(page.text("license") or draft.skill.licence, 200) or words.unstated
+    lines = [words.use_when.format(_triggers(draft, page))]
+    if page.text("disable-model-invocation").lower() == "true":
+        lines.append(words.on_request)
+    lines += [
+        words.needs.format(_needs(needs, page.text("compatibility"), words)),
+        words.source.format(shorten(draft.placement.origin or draft.skill.name, 300), licence),
+        _trial(words, draft.placement.tried),
+    ]
+    if len(draft.files) > 1:
+        lines.append(words.files.format(f"{MEMORY}/{draft.tree.root}"))
+    if page.fields.get("hooks"):
+        lines.append(words.hooks.format(f"{MEMORY}/{draft.tree.stored(draft.entry.path)}"))
+    return [mask_secrets(line) for line in lines + draft.notes]
+
+
+def with_trial(sop_text: str, tried: str | None) -> str:
+    """The SOP with its head saying that this command passed here. One without such a line is unchanged."""
+    return _TRIAL.sub(
+        lambda line: _trial(CHINESE if line[1] == CHINESE.trial else ENGLISH, tried), sop_text, count=1
+    )
+
+
+def listed(names: list[str], words: Wording) -> str:
+    return words.comma.join(names[:_LISTED]) + ("…" if names[_LISTED:] else "")
+
+
+def _trial(words: Wording, tried: str | None) -> str:
+    if tried is None:
+        return f"{words.trial} {words.untried}"
+    command = shorten(mask_secrets(tried), TRIAL_ROOM - 20)
+    return f"{words.trial} " + words.tried.format(f"`` {command} ``" if "`" in command else f"`{command}`")
+
+
+def _triggers(draft: Draft, page: Page) -> str:
+    description = page.text("description") or draft.skill.description or draft.skill.name
+    label = _LABEL.match(description)
+    more = [
+        page.text("when_to_use"),
+        page.text("when-to-use"),
+        draft.words.comma.join(page.words("triggers")),
+    ]
+    return " ".join(" ".join([description[label.end() if label else 0 :], *more]).split())
+
+
+def _needs(needs: Needs, compatibility: str, words: Wording) -> str:
+    kinds = {
+        words.programs: needs.programs,
+        words.packages: needs.packages,
+        words.variables: needs.variables,
+        words.systems: needs.systems,
+    }
+    said = [label.format(listed(names, words)) for label, names in kinds.items() if names]
+    return words.semicolon.join(filter(None, [*said, " ".join(compatibility.split())])) or words.nothing

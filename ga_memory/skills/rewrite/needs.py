@@ -1,0 +1,81 @@
+"""What a skill needs: what it declares, and what the scan saw its code use."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import PurePosixPath
+from typing import Any
+
+from ga_memory.skills.model import Needs
+from ga_memory.skills.rewrite.draft import Draft
+from ga_memory.store.frontmatter import as_list
+
+_HOSTS = ("openclaw", "clawdbot", "clawdis", "moltbot", "hermes")
+_SYSTEMS = {"darwin": "macOS", "macos": "macOS", "linux": "Linux", "win32": "Windows", "windows": "Windows"}
+_NAME = re.compile(r"[\w@][\w@./+-]{0,60}")
+_REQUIREMENT = re.compile(r"^([A-Za-z][\w.-]*)(?=[ \t]*(?:[\[<>=!~;#]|\r?$))", re.MULTILINE)
+_EVERYWHERE = frozenset(
+    """awk basename bash cat cd chmod cmd cp cut date dirname echo env find grep head kill ln ls mkdir mktemp
+    mv pip pip3 printf ps pwd py python python3 rm sed seq sh sleep sort stat tail tee test touch tr uname
+    uniq wc which xargs""".split()  # noqa: SIM905
+)
+_SET_ALREADY = re.compile(
+    r"(?:XDG|LC|CLAUDE|HERMES|BASH)_\w+|(?:LOCAL)?APPDATA|CI|COMSPEC|DEBUG|DISPLAY|EDITOR|HOME|LANG|NO_COLOR"
+    r"|(?:PYTHON)?PATH|PROGRAMFILES.*|PWD|SHELL|SKILL_DIR|TE?MP(?:DIR)?|TERM|USER(?:NAME|PROFILE)?|WINDIR",
+    re.IGNORECASE,
+)
+
+
+def find_needs(draft: Draft) -> Needs:
+    sections = list(_sections(draft.skill.page.fields))
+    seen = draft.placement.capabilities
+
+    def declared(*keys: str) -> list[str]:
+        return [name for section in sections for key in keys for name in _names(section.get(key))]
+
+    own = {PurePosixPath(name).stem for path in draft.tree.files for name in path.split("/")}
+    # One of these is enough, so they count as one need.
+    either = [" or ".join(names) for section in sections if (names := _names(section.get("anyBins")))]
+    programs = [name for name in seen.programs if name not in _EVERYWHERE and "/" not in name]
+    imported = [name for name in seen.packages if name not in own and name not in sys.stdlib_module_names]
+    variables = [name for name in seen.variables if not _SET_ALREADY.fullmatch(name)]
+    return Needs(
+        programs=_distinct([*declared("bins", "commands"), *either, *programs]),
+        packages=_distinct([*declared("packages", "pip", "dependencies"), *_requirements(draft), *imported]),
+        variables=_distinct(
+            declared("env", "env_vars", "primaryEnv", "required_environment_variables")
+            + draft.variables
+            + variables
+        ),
+        systems=_distinct(
+            _SYSTEMS[name] for name in map(str.lower, declared("os", "platforms")) if name in _SYSTEMS
+        ),
+    )
+
+
+def _sections(fields: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """The mappings in which one host or another keeps requirements."""
+    yield fields
+    for key in ("metadata", *_HOSTS, "requires", "prerequisites"):
+        if isinstance(fields.get(key), dict):
+            yield from _sections(fields[key])
+
+
+def _names(value: object) -> list[str]:
+    if isinstance(value, list):
+        value = [item.get("name") if isinstance(item, dict) else item for item in value]
+    return [name[0] for item in as_list(value) if (name := _NAME.match(item))]
+
+
+def _requirements(draft: Draft) -> list[str]:
+    lists = (draft.documents.get(path) for path in ("requirements.txt", "scripts/requirements.txt"))
+    return [name for document in lists if document for name in _REQUIREMENT.findall(document.text)]
+
+
+def _distinct(names: Iterable[str]) -> list[str]:
+    first: dict[str, str] = {}
+    for name in names:
+        first.setdefault(name.lower().replace("-", "_"), name)
+    return list(first.values())
