@@ -1,0 +1,1 @@
+"""Notes in two ledgers, and recorded turns."""

@@ -1,0 +1,182 @@
+"""Read and store notes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ga_memory.notes.depths import title_of
+from ga_memory.notes.model import AUTHORS, SCOPES, TYPES, Note
+from ga_memory.notes.page import parse_note, render_note
+from ga_memory.notes.places import LEDGERS, Shelf, ledger_folder, note_files, shelf_of, shelves
+from ga_memory.notes.projects import plan_project
+from ga_memory.notes.turns import clean, has_injection
+from ga_memory.store.errors import GaMemoryError
+from ga_memory.store.files import PRIVATE, digest
+from ga_memory.store.frontmatter import as_list
+from ga_memory.store.home import Home
+from ga_memory.store.names import first_free
+from ga_memory.store.text import decode
+
+if TYPE_CHECKING:
+    from ga_memory.store.transaction import Transaction
+
+_LIST_HINT = "`ga-memory note list --all` shows every note with its id."
+
+
+def note_paths(home: Home, project: Path | None = None, *, retired: bool = True) -> list[Path]:
+    """The files of the home's notes, and of those of every known project and of `project`."""
+    found = shelves(home, project, retired=retired)
+    return [Path(name) for shelf in found for name in sorted(note_files(shelf.folder))]
+
+
+def read_note(home: Home, path: Path, data: bytes | None = None) -> Note:
+    """Read a note's file, or `data` as its content. Raises GaMemoryError if that is not text."""
+    shelf = shelf_of(home, path) or Shelf(path.parent)
+    inside = path.parts[len(shelf.folder.parts) :]
+    modified = datetime.fromtimestamp(int(path.stat().st_mtime) if path.exists() else 0, timezone.utc)
+    place = Note(
+        "",
+        id=_short_hash(home.label(path)),
+        title=path.stem,
+        author="user" if inside[0].lower() == LEDGERS["user"] else "agent",
+        scope="project" if shelf.project else "global",
+        project=shelf.project,
+        created=modified,
+        updated=modified.astimezone(),
+        retired=shelf.retired,
+        path=home.label(path),
+    )
+    return parse_note(home, decode(path.read_bytes() if data is None else data, place.path).text, place)
+
+
+def read_notes(home: Home, paths: Iterable[Path]) -> list[Note]:
+    """The user's notes before the agent's, each newest first. An unreadable file gets a notice."""
+    notes = []
+    for path in paths:
+        try:
+            notes.append(read_note(home, path))
+        except FileNotFoundError:
+            continue
+        except (GaMemoryError, OSError) as error:
+            home.listener.notice(f"Skipped a note: {error}")
+    return sorted(notes, key=lambda note: (note.author == "user", note.updated), reverse=True)
+
+
+def load_notes(home: Home, project: Path | None = None, *, retired: bool = False) -> list[Note]:
+    """Every note, other projects' included; `Note.applies` and `Note.in_force` narrow them down."""
+    return read_notes(home, note_paths(home, project, retired=retired))
+
+
+def find_note(home: Home, name: str, project: Path | None = None) -> Note:
+    """The note with this id, unique start of an id, or path. `latest` is the one changed last."""
+    paths = note_paths(home, project)
+    given = {home.locate(name), Path(os.path.abspath(name))}
+    likely = [path for path in paths if path.stem.endswith(f"-{name}") or path in given]
+    found = [note for note in read_notes(home, likely) if note.id == name or home.locate(note.path) in given]
+    if not found:
+        notes = read_notes(home, paths)
+        if name == "latest" and notes:
+            return max(notes, key=lambda note: (note.updated, home.locate(note.path).stat().st_mtime_ns))
+        found = [note for note in notes if note.id == name]
+        found = found or [note for note in notes if len(name) >= 4 and note.id.startswith(name)]
+    if not found:
+        raise GaMemoryError(f"No note has the id {name}.", _LIST_HINT)
+    if len(found) > 1:
+        raise GaMemoryError(
+            f"{name} fits {len(found)} notes.",
+            f"Give one of their paths: {', '.join(note.path for note in found[:5])}",
+        )
+    return found[0]
+
+
+def prepare(home: Home, draft: Note) -> Note:
+    """Check and mask a draft, and name it. Drafts that say the same thing get the same id and path."""
+    _check(draft)
+    text = clean(draft.text).replace("\r\n", "\n").strip("\n").rstrip()
+    if not text:
+        raise GaMemoryError("The note has no text.", "Give the text to remember.")
+    tags = {tag.casefold(): tag for tag in as_list(clean(",".join(draft.tags)))}
+    reach = {"session": draft.session, "project": home.label(draft.project or home.root), "global": ""}
+    note = replace(
+        draft,
+        text=text,
+        id=draft.id or _short_hash(draft.type, draft.author, reach[draft.scope], draft.title, text),
+        title=" ".join(clean(draft.title).split()) or title_of(text),
+        source=clean(draft.source),
+        purpose=clean(draft.purpose),
+        tags=tuple(tags.values()),
+    )
+    return replace(note, path=home.label(ledger_folder(home, note) / f"{note.type}-{note.id}.md"))
+
+
+def plan_add(tx: Transaction, draft: Note) -> Note:
+    """Plan a new note, and return it as stored. If the same one is there, return that one untouched."""
+    note = prepare(tx.home, draft)
+    while (present := stored_twin(tx, note)) and present.text != note.text:
+        note = prepare(tx.home, replace(draft, id=_short_hash(note.id)))
+    return present or _plan_write(tx, note)
+
+
+def stored_twin(tx: Transaction, note: Note) -> Note | None:
+    """The live or retired note that has a prepared note's file name."""
+    for retired in (False, True):
+        path = ledger_folder(tx.home, replace(note, retired=retired)) / f"{note.type}-{note.id}.md"
+        if (data := tx.read(path)) is not None:
+            return read_note(tx.home, path, data)
+    return None
+
+
+def reread(tx: Transaction, note: Note) -> Note:
+    """The note as the transaction sees it, so that changing it overwrites nobody's edit."""
+    path = tx.home.locate(note.path)
+    data = tx.read(path)
+    if data is None:
+        raise GaMemoryError(f"{note.path} has vanished.", _LIST_HINT)
+    return read_note(tx.home, path, data)
+
+
+def plan_change(tx: Transaction, old: Note, new: Note) -> Note:
+    """Plan a note's new state. Its file moves if its ledger, scope, type or retirement changed."""
+    _check(new)
+    home, source = tx.home, tx.home.locate(old.path)
+    folder = ledger_folder(home, new)
+    stem = f"{new.type}-{new.id}" if source.stem == f"{old.type}-{old.id}" else source.stem
+    if folder == ledger_folder(home, old) and stem == source.stem:
+        return _plan_write(tx, new)
+    stem = first_free(stem, lambda name: tx.exists(folder / f"{name}{source.suffix}"))
+    moved = _plan_write(tx, replace(new, path=home.label(folder / f"{stem}{source.suffix}")))
+    tx.delete(source)
+    return moved
+
+
+def _plan_write(tx: Transaction, note: Note) -> Note:
+    if note.scope == "project" and note.project and not note.retired:
+        if not note.project.is_dir():
+            raise GaMemoryError(
+                f"The project folder {note.project} does not exist.",
+                "Create it, or choose another with --project DIR or --scope global.",
+            )
+        plan_project(tx, note.project)
+    page = render_note(tx.home, note)
+    path = tx.home.locate(note.path)
+    tx.write(path, page, mode=None if path.exists() else PRIVATE)
+    return replace(note, line=page.count("\n") - note.text.count("\n"))
+
+
+def _check(note: Note) -> None:
+    for value, allowed in ((note.type, TYPES), (note.author, AUTHORS), (note.scope, SCOPES)):
+        if value not in allowed:
+            raise GaMemoryError(f"A note cannot be {value!r}.", f"Choose one of {', '.join(allowed)}.")
+    if note.author == "user" and has_injection(note.text):
+        raise GaMemoryError(
+            "Recalled text cannot enter the human ledger.", "Give the user's own words, or use --by agent."
+        )
+
+
+def _short_hash(*parts: str) -> str:
+    return digest("\0".join(parts).encode("utf-8", "replace"))[:8]

@@ -1,0 +1,47 @@
+"""Times as people and programs write them."""
+
+from __future__ import annotations
+
+import re
+from datetime import datetime, timedelta
+
+from ga_memory.store.clock import now
+
+_STAMP = (
+    r"(?ai)(\d{4})[-/.年]?(\d\d?)[-/.月]?(\d\d?)日?"
+    r"(?:[T ]+(\d\d?):?(\d\d)(?::?(\d\d)(?:[.,]\d+)?)? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?)?"
+)
+_HOURS = {"h": 1, "d": 24, "w": 7 * 24, "m": 30 * 24, "y": 365 * 24}
+
+
+def parse_time(text: str) -> datetime | None:
+    """An ISO 8601 date or time, or a year-first date such as 2026/3/1. Without an offset it is local."""
+    match = re.fullmatch(_STAMP, text.strip())
+    if not match:
+        return None
+    year, month, day, hour, minute, second = (int(part or 0) for part in match.groups()[:6])
+    zone = (match[7] or "").upper().replace(":", "").replace("UTC", "+00").replace("Z", "+00")
+    offset = zone and f"{zone[:3]}:{zone[3:] or '00'}"
+    try:
+        moment = datetime.fromisoformat(
+            f"{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}{offset}"
+        )
+    except ValueError:
+        return None
+    if moment.tzinfo:
+        return moment
+    try:
+        return moment.astimezone()
+    except (ValueError, OverflowError, OSError):  # Windows knows no local time before 1970.
+        return moment.replace(tzinfo=now().tzinfo)
+
+
+def parse_moment(text: str, *, ahead: bool = False) -> datetime | None:
+    """A time, or a span such as 12h, 7d, 2w, 3m or 1y counted back from now, or `ahead` of it."""
+    span = re.fullmatch(r"(?a)(\d{1,4}) ?([hdwmy])", text.strip().lower())
+    if not span:
+        return parse_time(text)
+    try:
+        return now() + timedelta(hours=int(span[1]) * _HOURS[span[2]] * (1 if ahead else -1))
+    except OverflowError:
+        return None

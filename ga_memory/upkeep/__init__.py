@@ -1,0 +1,1 @@
+"""Work that keeps a memory fed and small: recording, tidying and the heartbeat."""
