@@ -1,0 +1,21 @@
+"""Zip, 7z and tar archives behind one interface. A format's library loads when its first archive opens."""
+
+from ga_memory.store.archives.extraction import extract
+from ga_memory.store.archives.model import ArchiveError, Chunks, Member, PasswordError, file_chunks
+from ga_memory.store.archives.reading import archive_kind, list_members, read_member, read_members
+from ga_memory.store.archives.writing import WRITABLE, write_archive
+
+__all__ = [
+    "WRITABLE",
+    "ArchiveError",
+    "Chunks",
+    "Member",
+    "PasswordError",
+    "archive_kind",
+    "extract",
+    "file_chunks",
+    "list_members",
+    "read_member",
+    "read_members",
+    "write_archive",
+]
