@@ -1,0 +1,1 @@
+"""Skill hubs: which to ask, searching them, downloading from them, and serving one."""
