@@ -21,11 +21,14 @@ _MARKERS = (".git", ".claude-plugin", ".codex-plugin", "gemini-extension.json", 
 _CITING_SUFFIXES = frozenset(
     {".md", ".markdown", ".mdc", ".txt", ".py", ".sh", ".bash", ".ps1", ".js", ".mjs", ".cjs", ".ts", ""}
 )
+# These lead on to the whole repository.
+_FRONT_PAGES = frozenset({"AGENTS", "CHANGELOG", "CLAUDE", "CONTRIBUTING", "GEMINI", "README"})
 _MAX_CITING_BYTES = 1_000_000
 _MAX_FOLDER_FILES = 100
-_WORD = re.compile(r"(?<![\w./\\%@+~$:{}-])(?:\$\{?\w+\}?|\{\w+\})?[\w.%@+-]*[/\\][\w./\\%@+-]+")
+_OUTWARD_SIGNS = (b"../", b"..\\", b"PLUGIN_ROOT", b".\0.\0")
+_WORD = re.compile(r"[\w./%@+~${}-]+")
 _LINK = re.compile(r"\]\(<?([^()<>#\n]{1,300})")
-_IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t]+\.?(\w+)", re.MULTILINE)
+_IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t]+\.?(\w[\w.]*)", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"(?:\$\{?\w+\}?|\{\w+\}|@)/?")
 _PRIVATE_NAME = re.compile(
     r"(?:.*[._-])?(?:secrets?|credentials?|passwords?|tokens?|cookies|accounts|keys?|auth|local|private)"
@@ -45,7 +48,9 @@ def collection_of(folder: Path, named: Path, *, confined: bool) -> Path | None:
         if _is_personal(ancestor):
             break
         if any(os.path.lexists(ancestor / marker) for marker in _MARKERS):
-            if ancestor == folder or not git.ignored(ancestor, [folder.relative_to(ancestor).as_posix()]):
+            # A repository above what the user named may only happen to lie around a download.
+            inside = folder.relative_to(ancestor).as_posix()
+            if ancestor == folder or ancestor.is_relative_to(named) or not git.ignored(ancestor, [inside]):
                 return ancestor
             break
         if confined and ancestor == named:
@@ -66,66 +71,84 @@ def _is_personal(folder: Path) -> bool:
     )
 
 
-def borrow(files: list[TreeFile], folder: Path, collection: Path) -> list[TreeFile]:
+def borrow(files: list[TreeFile], entry: str, folder: Path, collection: Path) -> list[TreeFile]:
     """What the files cite in the collection, and what that cites in turn. Folders keep their shape."""
     tops = {file.path.partition("/")[0].casefold() for file in files}
     shelf = first_free("_shared", tops.__contains__)
     seen = {file.source for file in files}
     shared_with_others = any(file.mode & 0o044 for file in files)
     borrowed: list[TreeFile] = []
-    citing = files
-    while citing:
-        cited = {path for file in citing for path in _cited(file, folder, collection, bool(borrowed))} - seen
+    cited = {path for file in files for path in _cited_by_own(file, entry, folder, collection)}
+    while fresh := {path.relative_to(collection).as_posix(): path for path in sorted(cited - seen)}:
         seen |= cited
-        inside = {path.relative_to(collection).as_posix(): path for path in sorted(cited)}
-        public = [name for name, path in inside.items() if _is_public(path, name, shared_with_others)]
-        ignored = git.ignored(collection, public)
-        citing = [
-            tree_file(
-                path,
-                path.relative_to(folder).as_posix() if path.is_relative_to(folder) else f"{shelf}/{name}",
-            )
-            for name in public
-            if name not in ignored and (path := inside[name])
-        ]
-        borrowed += citing
+        public = [name for name, path in fresh.items() if _is_public(path, name, shared_with_others)]
+        cited = set()
+        for name in sorted(set(public) - git.ignored(collection, public)):
+            path = fresh[name]
+            own = path.is_relative_to(folder)
+            file = tree_file(path, path.relative_to(folder).as_posix() if own else f"{shelf}/{name}")
+            borrowed.append(file)
+            cited.update(_cited_by_borrowed(file, folder, collection))
         if len(files) + len(borrowed) > MAX_FILES or sum(f.size for f in (*files, *borrowed)) > MAX_BYTES:
             raise TooLargeError(folder)
     return borrowed
 
 
-def _cited(file: TreeFile, folder: Path, collection: Path, is_borrowed: bool) -> Iterator[Path]:
-    suffix = file.source.suffix.lower()
-    if file.size > _MAX_CITING_BYTES or suffix not in _CITING_SUFFIXES:
-        return
-    decoded = decode_or_none(file.read())
-    text = decoded.text if decoded else ""
-    mentions = {*_WORD.findall(text), *(link.split(' "')[0] for link in _LINK.findall(text))}
-    if suffix == ".py" and is_borrowed:
-        mentions.update(f"./{module}.py" for module in ("__init__", *_IMPORT.findall(text)))
-    for mention in mentions:
-        yield from _resolve(mention, file.source.parent, folder, collection, is_borrowed)
+def _cited_by_own(file: TreeFile, entry: str, folder: Path, collection: Path) -> Iterator[Path]:
+    """Only the entry may name a file from the collection's root; elsewhere such paths are mostly examples."""
+    data = _citing_bytes(file)
+    if file.path == entry:
+        for mention in _mentions(data, is_python=entry.endswith(".py")):
+            yield from _resolve(mention, [folder, collection], folder, collection)
+    elif any(sign in data for sign in _OUTWARD_SIGNS):
+        for mention in _mentions(data, is_python=False):
+            if ".." in mention or "PLUGIN_ROOT" in mention:
+                yield from _resolve(mention, [file.source.parent, folder], folder, collection)
 
 
-def _resolve(mention: str, here: Path, folder: Path, collection: Path, is_borrowed: bool) -> Iterator[Path]:
-    mention = unquote(mention).replace("\\", "/").rstrip(". ")
+def _cited_by_borrowed(file: TreeFile, folder: Path, collection: Path) -> Iterator[Path]:
+    if file.source.stem.upper() not in _FRONT_PAGES:
+        for mention in _mentions(_citing_bytes(file), is_python=file.path.endswith(".py")):
+            yield from _resolve(mention, [file.source.parent], folder, collection)
+
+
+def _citing_bytes(file: TreeFile) -> bytes:
+    may_cite = file.size <= _MAX_CITING_BYTES and file.source.suffix.lower() in _CITING_SUFFIXES
+    return file.read() if may_cite else b""
+
+
+def _mentions(data: bytes, *, is_python: bool) -> set[str]:
+    decoded = decode_or_none(data)
+    text = decoded.text.replace("\\", "/") if decoded else ""
+    slashed = " ".join(word for word in text.split() if "/" in word)
+    mentions = {word for word in _WORD.findall(slashed) if "/" in word and "//" not in word}
+    mentions.update(link.split(' "')[0] for link in _LINK.findall(text))
+    if is_python:
+        for module in _IMPORT.findall(text):
+            mentions.update((f"./{module}.py", f"./{module.replace('.', '/')}.py"))
+    return mentions
+
+
+def _resolve(mention: str, bases: list[Path], folder: Path, collection: Path) -> list[Path]:
+    """The files that a mention means, seen from the first of the bases where it exists."""
+    mention = unquote(mention).rstrip(". ")
     placeholder = _PLACEHOLDER.match(mention)
     path = mention[placeholder.end() if placeholder else 0 :]
-    from_root = "PLUGIN_ROOT" in mention
     # `$(dirname "$0")/../lib.sh` leaves only its second half here.
     path = path[1:] if path.startswith("/../") else path
     if not path or path.startswith("/") or "\0" in path:
-        return
-    explicit = from_root or path.startswith("../")
-    bases = [collection] if from_root else [here, folder]
-    if not (explicit or placeholder or is_borrowed):
-        bases.append(collection)  # Only for the skill itself, or a repository's pages would all follow.
-    for base in dict.fromkeys(bases):
+        return []
+    from_root = "PLUGIN_ROOT" in mention
+    for base in [collection] if from_root else bases[:1] if mention[0] in "${" else bases:
         target = os.path.normpath(os.path.join(base, path))
         if os.path.exists(target):
-            if (real := Path(os.path.realpath(target))).is_relative_to(collection):
-                yield from [real] if real.is_file() else _small_folder(real, folder) if explicit else []
-            return
+            real = Path(os.path.realpath(target))
+            if not real.is_relative_to(collection):
+                return []
+            if real.is_dir():
+                return _small_folder(real, folder) if from_root or path.startswith("../") else []
+            return [real]
+    return []
 
 
 def _small_folder(cited: Path, folder: Path) -> list[Path]:

@@ -100,7 +100,7 @@ def load_skill(candidate: Candidate, source: str, root: Path, *, confined: bool 
         nested = {entry.parent for entry in inner} - {folder}
         files = list_tree(folder, skip=lambda inner: inner in nested or inner.name == "__pycache__")
     collection = collection_of(folder, root.resolve(), confined=confined)
-    cited = borrow(files, folder, collection) if collection else []
+    cited = borrow(files, candidate.entry.name, folder, collection) if collection else []
     return Skill(
         name=candidate.name,
         description=candidate.description,

@@ -31,7 +31,7 @@ _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJE
 
 @dataclass(frozen=True)
 class Address:
-    """A place in a repository. `tail` is a ref and a subfolder in one, which only the server can tell apart."""
+    """A place in a repository. `tail` is a ref and a subfolder in one; only the server tells which."""
 
     url: str = field(repr=False)
     ref: str = ""

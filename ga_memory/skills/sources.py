@@ -16,9 +16,11 @@ from ga_memory.skills.finding import LONE_SUFFIXES, Candidate, find_candidates, 
 from ga_memory.skills.model import Skill
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.home import Home
+from ga_memory.store.tree import MAX_BYTES, MAX_FILES
 
 __all__ = ["Failure", "Fetch", "Fetched", "Found", "Origin", "find_skills", "open_sources"]
 
+INSTALLED = "installed:"
 _ARCHIVE_SUFFIXES = (".zip", ".skill", ".7z", ".tar.gz", ".tgz", ".tar", ".tar.bz2", ".tar.xz")
 # Claude Code keeps each version of a plugin in a folder of its own.
 _PLUGIN_VERSION = re.compile(r"(/plugins/cache/[^/]+/[^/]+)/[^/]+")
@@ -99,14 +101,16 @@ def open_sources(
         for source in dict.fromkeys(sources):
             shown = git.without_credentials(source)
             try:
-                opened = _open(source, home, fetch, new_folder)
-                candidates = _candidates(opened, shown)
+                places = _open_installed(source, home) or [_open(source, home, fetch, new_folder)]
+                pairs = [(opened, candidate) for opened in places for candidate in _candidates(opened, shown)]
             except (GaMemoryError, OSError) as error:
                 found.failures.append(failure(shown, shown, error))
                 continue
+            opened_at = {candidate.entry: opened for opened, candidate in pairs}
+            candidates = [candidate for _, candidate in pairs]
             chosen = select(shown, candidates) if select else candidates
             for done, candidate in enumerate(chosen, 1):
-                _add(found, keys, home, opened, candidate, alone=len(candidates) == 1)
+                _add(found, keys, home, opened_at[candidate.entry], candidate, alone=len(candidates) == 1)
                 home.listener.progress("Reading", done, len(chosen))
         yield found
 
@@ -128,10 +132,24 @@ def _portable(home: Home, path: Path) -> str:
     return next((path.relative_to(root) for root in inside), path).as_posix()
 
 
+def _open_installed(source: str, home: Home) -> list[_Opened]:
+    """`installed:` names what other hosts have in effect: all of it, one host's, or one skill."""
+    if not source.startswith(INSTALLED):
+        return []
+    from ga_memory.skills.hosts import installed_copies
+
+    wanted = source.removeprefix(INSTALLED)
+    copies = [copy for copy in installed_copies(Path.cwd()) if copy.in_effect and copy.matches(wanted)]
+    if not copies:
+        raise GaMemoryError(f"Nothing matches {source}.", "`ga-memory skills discover` lists what there is.")
+    return [_open_local(entry, home) for entry in dict.fromkeys(copy.entry for copy in copies)]
+
+
 def _open(source: str, home: Home, fetch: Fetch | None, new_folder: Callable[[], Path]) -> _Opened:
     path = Path(os.path.abspath(os.path.expanduser(source)))
     if source and os.path.exists(path):
-        return _open_path(path, home, new_folder)
+        is_plain = path.is_dir() or path.suffix.lower() in LONE_SUFFIXES
+        return _open_local(path, home) if is_plain else _open_archive(path, home, new_folder())
     if fetch and (fetched := fetch(source, new_folder())):
         ref, opened = git.without_credentials(source), _open(fetched.source, home, None, new_folder)
         root = opened.path if opened.root.is_dir() else opened.root.parent
@@ -145,25 +163,27 @@ def _open(source: str, home: Home, fetch: Fetch | None, new_folder: Callable[[],
     raise GaMemoryError(f"There is no file or folder {git.without_credentials(source)}.", hint)
 
 
-def _open_path(path: Path, home: Home, new_folder: Callable[[], Path]) -> _Opened:
-    location, key = _portable(home, path), local_key(home, path)
-    if path.is_dir() or path.suffix.lower() in LONE_SUFFIXES:
-        return _Opened(path, path, Origin("local", location, key, key))
-    if not path.name.lower().endswith(_ARCHIVE_SUFFIXES) or not path.is_file():
+def _open_local(path: Path, home: Home) -> _Opened:
+    key = local_key(home, path)
+    return _Opened(path, path, Origin("local", _portable(home, path), key, key))
+
+
+def _open_archive(path: Path, home: Home, folder: Path) -> _Opened:
+    from ga_memory.store.archives import extract
+
+    if not path.is_file() or not path.name.lower().endswith(_ARCHIVE_SUFFIXES):
         raise GaMemoryError(
             f"{path} is not a skill.",
             "Give a folder, a Markdown or Python file, or a .zip, .skill, .7z or .tar.gz archive.",
         )
-    from ga_memory.store.archives import extract
-
     # Named after the archive, since a skill without a name takes its folder's.
-    root = new_folder() / (path.name.removesuffix(path.suffix).removesuffix(".tar").strip(". ") or "skill")
+    root = folder / (path.name.removesuffix(path.suffix).removesuffix(".tar").strip(". ") or "skill")
     root.mkdir()
-    extract(path, root)
+    extract(path, root, max_bytes=MAX_BYTES, max_files=MAX_FILES)
     children = [child for child in root.iterdir() if child.name not in ("__MACOSX", ".DS_Store")]
     if len(children) == 1 and children[0].is_dir() and not children[0].is_symlink():
         root = children[0]
-    return _Opened(root, root, Origin("archive", location, key, key))
+    return _Opened(root, root, replace(_open_local(path, home).origin, kind="archive"))
 
 
 def _open_git(address: git.Address, folder: Path) -> _Opened:
