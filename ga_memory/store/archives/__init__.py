@@ -1,7 +1,14 @@
 """Zip, 7z and tar archives behind one interface. A format's library loads when its first archive opens."""
 
 from ga_memory.store.archives.extraction import extract
-from ga_memory.store.archives.model import ArchiveError, Chunks, Member, PasswordError, file_chunks
+from ga_memory.store.archives.model import (
+    ArchiveError,
+    Chunks,
+    Member,
+    PasswordError,
+    digest_chunks,
+    file_chunks,
+)
 from ga_memory.store.archives.reading import archive_kind, list_members, read_member, read_members
 from ga_memory.store.archives.writing import WRITABLE, write_archive
 
@@ -12,6 +19,7 @@ __all__ = [
     "Member",
     "PasswordError",
     "archive_kind",
+    "digest_chunks",
     "extract",
     "file_chunks",
     "list_members",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import stat
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -56,3 +57,10 @@ def file_chunks(path: Path) -> Iterator[bytes]:
     with open(path, "rb", buffering=0) as stream:
         while chunk := stream.read(CHUNK):
             yield chunk
+
+
+def digest_chunks(chunks: Chunks) -> str:
+    hasher = hashlib.sha256()
+    for chunk in chunks:
+        hasher.update(chunk)
+    return hasher.hexdigest()

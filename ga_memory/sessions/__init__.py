@@ -1,0 +1,1 @@
+"""L4: GenericAgent's session logs, their monthly archives and their history."""
