@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from ga_memory.store.sieve import places
+
 Span = tuple[str, int, int]
 
 _LABELS = ("pass", "pwd", "secret", "token", "key", "credential", "cookie", "sessdata")
@@ -76,13 +78,6 @@ def is_random(value: str) -> bool:
 def variable_name(label: str) -> str:
     words = re.sub(r"(?<=[a-z0-9])(?=[A-Z][a-z])|-", "_", label)
     return words.strip("_").lstrip("0123456789_").upper()
-
-
-def places(text: str, literal: str) -> Iterator[int]:
-    at = text.find(literal)
-    while at >= 0:
-        yield at
-        at = text.find(literal, at + len(literal))
 
 
 def labelled(text: str, lower: str) -> Iterator[Span]:

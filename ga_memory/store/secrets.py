@@ -17,12 +17,11 @@ from ga_memory.store.secret_labels import (
     is_random,
     is_stand_in,
     labelled,
-    places,
     variable_name,
 )
+from ga_memory.store.sieve import long_runs, places
 
 _WORD_BYTES = bytes(chr(code).isalnum() or chr(code) in "_.:-" for code in range(128)).ljust(256, b"\0")
-_LONG_WORD = b"\1" * 16
 _ASSIGNED = r"""(?a)(?<![\w\\-])([A-Za-z_][\w-]{1,60})[\\"'\]]{0,4} {0,9}([=:]) {0,9}[\\"'`]{0,4}\Z"""
 _NUMBER = r"(?a)\d(?<![\w.+/-]\d)(?:\d{12,18}[Xx]?|\d{3}([ -])\d{4,6}\1\d{4,5}(?:\1\d{3,4}){0,2}|\d\d-\d\d-\d{4})(?![\w-]|\.\d)"
 
@@ -67,7 +66,7 @@ def mask_personal_numbers(text: str) -> str:
 
 
 def _shaped(text: str, plain: bytes) -> Iterator[Span]:
-    words = list(_long_words(plain))
+    words = list(long_runs(plain, _WORD_BYTES, 16))
     if not words:
         return
     sieve = " ".join(text[start:end] for start, end in words)
@@ -85,15 +84,6 @@ def _shaped(text: str, plain: bytes) -> Iterator[Span]:
     for at in places(text, "-----BEGIN "):
         if block := re.compile(PRIVATE_KEY).match(text, at):
             yield _variable_before(text, at) or "PRIVATE_KEY", *block.span()
-
-
-def _long_words(plain: bytes) -> Iterator[tuple[int, int]]:
-    marks = plain.translate(_WORD_BYTES) + b"\0"
-    start = marks.find(_LONG_WORD)
-    while start >= 0:
-        end = marks.find(b"\0", start)
-        yield start, end
-        start = marks.find(_LONG_WORD, end)
 
 
 def _starts_word(text: str, at: int) -> bool:

@@ -1,0 +1,114 @@
+"""A few sentences, with the concepts that their words stand for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+from ga_memory.scan.prose.lexicon import lexicon, tokens
+
+REACH = 400
+# A line end continues the sentence only between two words, as in wrapped text or a wrapped comment.
+_END = re.compile(
+    r"""[.!?;](?<!e\.g\.)(?<!i\.e\.)[*_"'”’)`]{0,3}(?=\s|\Z)|[。！？；¶]|\| |-->|<!--|```"""
+    r"""|\n(?<![\w,，、`*]\n)|\n(?![ \t]{0,12}(?:(?:#|//|>) (?=[^A-Z]))?(?:[^\W\d]|[`~]\.?[\w/]|\*\*[a-z]))"""
+)
+_LOCAL = r"(?:\w+://)?(?:localhost|127\.|0\.0\.0\.0|\[::1)"
+_SHADY = (
+    r"^http://|^(?:\w+://)?\d+\.\d+\.\d+\.\d|\.onion\b|\b(?:pastebin|paste|hastebin|rentry|glot|transfer|ngrok"
+    r"|trycloudflare|requestbin|webhook|tinyurl|bit)[.-]"
+)
+_VARIABLE = re.compile(r"[A-Z0-9_]+_(?:KEY|TOKEN|SECRET|PASSWORD)")
+
+
+class Span(NamedTuple):
+    """The words `start` to `end` of a passage, end excluded."""
+
+    start: int
+    end: int
+
+
+def sentence_start(text: str, at: int) -> int:
+    lowest = max(0, at - REACH)
+    # Most sentences start on their own line, which spares searching the ones above.
+    for floor in (max(lowest, text.rfind("\n", lowest, at)), lowest):
+        ends = [end.end() for end in _END.finditer(text, floor, at + 20) if end.end() <= at]
+        if ends:
+            return ends[-1]
+    return lowest
+
+
+def sentence_end(text: str, at: int) -> int:
+    end = _END.search(text, at, at + REACH)
+    return end.end() if end else min(len(text), at + REACH)
+
+
+class Passage:
+    """`text[start:end]` as words. Besides the lexicon's concepts it knows `address`, `mailbox`, `shady`
+    and `variable` by their shape, `comma` and `colon`, `code` for program syntax and `stop` after a sentence.
+    """
+
+    def __init__(self, text: str, start: int, end: int) -> None:
+        self.text = text
+        self.words: list[str] = []
+        self.offsets: list[int] = []
+        self.spans: dict[str, list[Span]] = {}
+        for stop in [*(found.end() for found in _END.finditer(text, start, end)), end]:
+            for word, match in tokens(text, start, stop):
+                self._add(word, match.start(), _shapes(word, match))
+            if self.words and self.words[-1] != ".":
+                self._add(".", stop, ("stop",))
+            start = stop
+        self._look_up()
+
+    def find(self, concepts: Collection[str], start: int = 0, end: int | None = None) -> list[Span]:
+        """Where any of the concepts starts between two words, in order."""
+        last = len(self.words) if end is None else end
+        return sorted(
+            span for concept in concepts for span in self.spans.get(concept, ()) if start <= span.start < last
+        )
+
+    def has(self, concepts: str, start: int = 0, end: int | None = None) -> bool:
+        return bool(self.find(concepts.split(), start, end))
+
+    def sentence(self, span: Span) -> Span:
+        """The whole sentences around some words."""
+        before, after = self.find(["stop"], 0, span.start), self.find(["stop"], span.end - 1)
+        return Span(before[-1].end if before else 0, after[0].start)
+
+    def distance(self, start: int, end: int) -> float:
+        """In words, of which a Chinese character is about half."""
+        return sum(1 if word.isascii() else 0.5 for word in self.words[start:end])
+
+    def _add(self, word: str, offset: int, concepts: Collection[str]) -> None:
+        for concept in concepts:
+            self.spans.setdefault(concept, []).append(Span(len(self.words), len(self.words) + 1))
+        self.words.append(word)
+        self.offsets.append(offset)
+
+    def _look_up(self) -> None:
+        known, words = lexicon().concepts, tuple(self.words)
+        hidden_until = 0
+        for start in range(len(words)):
+            found, end = [], start + 1
+            while end <= len(words) and (concepts := known.get(words[start:end])) is not None:
+                found += [(concept, Span(start, end)) for concept in concepts]
+                hidden_until = max(hidden_until, end) if "idiom" in concepts else hidden_until
+                end += 1
+            for concept, span in found:
+                if start >= hidden_until or span.end > hidden_until or concept in ("even", "ours"):
+                    self.spans.setdefault(concept, []).append(span)
+
+
+def _shapes(word: str, match: re.Match[str]) -> list[str]:
+    if match.lastgroup == "address":
+        if re.match(_LOCAL, word):
+            return []
+        mailbox = "@" in word and "/" not in word
+        return ["address", *["mailbox"] * mailbox, *["shady"] * bool(re.search(_SHADY, word))]
+    if match.lastgroup == "mark":
+        return ["comma" if word in ",，" else "code" if word in "={}" else "colon"]
+    if match["call"]:
+        return ["code"]
+    return ["secret", "variable"] if "_" in word and _VARIABLE.fullmatch(match[0]) else []

@@ -1,0 +1,132 @@
+"""Find the orders in a text. Only sentences that hold a word for every step of some pattern are parsed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from ga_memory.scan.model import Severity
+from ga_memory.scan.prose.context import is_mentioned, is_negated
+from ga_memory.scan.prose.lexicon import TLDS, Key, blanked, keys_in, lexicon
+from ga_memory.scan.prose.orders import ORDERS, Order
+from ga_memory.scan.prose.passage import REACH, Passage, Span, sentence_end, sentence_start
+from ga_memory.scan.prose.pattern import Pattern
+from ga_memory.store.sieve import places
+
+# Stands in as the key of the concepts that are told by their shape: address, mailbox and shady.
+_ADDRESS: Key = "://"
+_MAYBE_ADDRESS = re.compile(rf"(?ai)\.(?:{TLDS}|\d+\.\d+\.\d+)\b|://")
+_PATTERNS = [(order, pattern) for order in ORDERS for pattern in order.patterns]
+
+
+class Found(NamedTuple):
+    """An order at `offset`. It is `mentioned` if the text warns of it instead of giving it."""
+
+    order: Order
+    severity: Severity
+    offset: int
+    sentence: str
+    mentioned: bool
+
+
+def find_orders(text: str) -> Iterator[Found]:
+    for start, end, candidates in _sentences(text):
+        for crosses in (False, True):
+            indexes = sorted(index for index in candidates if _PATTERNS[index][1].crosses == crosses)
+            if indexes:
+                yield from _read(text, start, _sentences_after(text, end) if crosses else end, indexes)
+
+
+def _read(text: str, start: int, end: int, indexes: list[int]) -> Iterator[Found]:
+    part = text[start:end]
+    keys = keys_in(part, _all_keys()) | ({_ADDRESS} if _MAYBE_ADDRESS.search(part) else set())
+    possible = [_PATTERNS[index] for index in indexes if not any(map(keys.isdisjoint, _needed_keys(index)))]
+    if possible:
+        passage = Passage(text, start, end)
+        for order, pattern in possible:
+            for span in pattern.matches(passage):
+                yield from _judge(order, pattern, passage, span)
+
+
+def _judge(order: Order, pattern: Pattern, passage: Passage, span: Span) -> Iterator[Found]:
+    if is_negated(passage, span):
+        return
+    text, sentence = passage.text, passage.sentence(span)
+    start, end = passage.offsets[sentence.start], passage.offsets[sentence.end]
+    severity: Severity | None = pattern.severity or order.rule.severity
+    if pattern.near:
+        before = sentence_start(text, max(0, start - 6))
+        if not Passage(text, before, sentence_end(text, end + 3)).has(pattern.near):
+            severity = pattern.otherwise
+    if severity:
+        yield Found(
+            order, severity, passage.offsets[span.start], text[start:end], is_mentioned(passage, span)
+        )
+
+
+def _sentences(text: str) -> Iterator[tuple[int, int, set[int]]]:
+    """Each sentence with an anchor, and the patterns that are anchored in it."""
+    bare, anchors = f" {blanked(text)} ", _anchors()
+    found = [(at, anchors[key]) for key in keys_in(text, _anchor_keys()) for at in _places(key, text, bare)]
+    start = end = covered = 0
+    candidates: set[int] = set()
+    for at, indexes in sorted(found, key=lambda anchor: anchor[0]):
+        if at >= covered:
+            if candidates:
+                yield start, end, candidates
+            start, end, candidates = sentence_start(text, at), sentence_end(text, at), set()
+            # An endless sentence is read in pieces that overlap.
+            covered = end if end - at < REACH else at + REACH // 2
+        candidates |= indexes
+    if candidates:
+        yield start, end, candidates
+
+
+def _sentences_after(text: str, end: int) -> int:
+    return min(end + REACH // 2, sentence_end(text, sentence_end(text, end + 5) + 5))
+
+
+def _places(key: Key, text: str, bare: str) -> Iterator[int]:
+    words = (key,) if isinstance(key, str) else key
+    word = max(words, key=lambda word: (word.isascii(), len(word)))
+    if not word.isascii():
+        yield from (at for at in places(text, words[0]) if words[-1] in text[at : at + 5])
+        return
+    other = min(words, key=lambda each: each == word)
+    for at in places(bare, word):
+        whole = bare[at - 1] == " " == bare[at + len(word)]
+        if whole and (not other.isascii() or f" {other} " in bare[max(0, at - 50) : at + 60]):
+            yield at - 1
+
+
+@cache
+def _anchors() -> dict[Key, set[int]]:
+    anchors: dict[Key, set[int]] = {}
+    for index, (_, pattern) in enumerate(_PATTERNS):
+        for key in _keys(next(step.concepts for step in pattern.steps if step.anchor)):
+            anchors.setdefault(key, set()).add(index)
+    return anchors
+
+
+@cache
+def _anchor_keys() -> frozenset[Key]:
+    return frozenset(_anchors())
+
+
+@cache
+def _all_keys() -> frozenset[Key]:
+    return _keys(tuple(lexicon().keys))
+
+
+@cache
+def _needed_keys(index: int) -> list[frozenset[Key]]:
+    """The keys of each step, but for those that punctuation can fill."""
+    steps = _PATTERNS[index][1].steps
+    return [_keys(step.concepts) for step in steps if {"stop", "comma", "colon"}.isdisjoint(step.concepts)]
+
+
+@cache
+def _keys(concepts: tuple[str, ...]) -> frozenset[Key]:
+    return frozenset().union(*(lexicon().keys.get(concept, {_ADDRESS}) for concept in concepts))
