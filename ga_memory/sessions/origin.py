@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import asdict, dataclass
 
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.formats import Format, NewerFormatError
 
 ORIGIN = Format("log_origin")
+RESTORED = "_restored"
+"""Marks a log that came back under another name, because its own was in use."""
 _MAX_TITLE = 1000
 
 
@@ -35,3 +38,7 @@ class Origin:
             raise
         except (GaMemoryError, LookupError, TypeError, ValueError, OverflowError):
             return None
+
+
+def original_file(name: str) -> str:
+    return re.sub(rf"{RESTORED}(?:_\d+)?(?=\.\w+\Z)", "", name)

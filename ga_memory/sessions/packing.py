@@ -20,6 +20,7 @@ from ga_memory.store.archives import (
     read_members,
     write_archive,
 )
+from ga_memory.store.archives.model import CHUNK
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.transaction import Transaction
 
@@ -35,6 +36,16 @@ def spool(tx: Transaction, chunks: Chunks) -> Path:
     return path
 
 
+def start_alike(one: Path, other: Path) -> bool:
+    """Whether the shorter file is the beginning of the longer. An empty one begins only another empty one."""
+    left = min(sizes := (one.stat().st_size, other.stat().st_size))
+    if not left:
+        return not any(sizes)
+    with open(one, "rb") as ours, open(other, "rb") as theirs:
+        steps = (min(CHUNK, left - done) for done in range(0, left, CHUNK))
+        return all(ours.read(step) == theirs.read(step) for step in steps)
+
+
 def plan_archive(
     tx: Transaction,
     path: Path,
@@ -42,8 +53,8 @@ def plan_archive(
     contents: Iterable[Chunks],
     *,
     dropped: Collection[str] = (),
-) -> None:
-    """Plan the archive at `path` with more members, each given with its digest, and without `dropped`."""
+) -> int:
+    """Plan an archive with more members, each given with its digest, and without `dropped`. Returns its size."""
     before = files.digest_file(path)
     tx.expect(path, before)
     kept = [member for member in list_members(path) if member.name not in dropped] if before else []
@@ -64,6 +75,7 @@ def plan_archive(
             f"The new {path.name} did not read back as written.", "Check the disk and run the command again."
         )
     tx.copy(path, fresh)
+    return fresh.stat().st_size
 
 
 def _holds(path: Path, expected: Sequence[tuple[Member, str | None]]) -> bool:

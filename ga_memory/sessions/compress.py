@@ -1,0 +1,139 @@
+"""Move raw logs into L4. The order of writes is archives, history, deletions, in one transaction."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+
+from ga_memory.sessions.choosing import Kept, Policy, choose, find_logs, is_live
+from ga_memory.sessions.history import outline
+from ga_memory.sessions.origin import Origin
+from ga_memory.sessions.reading import read_titles
+from ga_memory.sessions.shelving import Arrival, Shelf
+from ga_memory.store.archives import file_chunks
+from ga_memory.store.errors import GaMemoryError
+from ga_memory.store.files import digest_file
+from ga_memory.store.home import Home
+from ga_memory.store.text import counted
+from ga_memory.writing import writing
+
+_CHANGED = "it changed while it was being archived"
+
+
+@dataclass(frozen=True)
+class Archived:
+    """A log that went. It is not `new` if the archive held it already."""
+
+    log: str
+    session: str
+    archive: str
+    size: int
+    new: bool
+
+
+@dataclass(frozen=True)
+class Compressed:
+    archived: list[Archived]
+    kept: list[Kept]
+
+    @property
+    def failed(self) -> list[Kept]:
+        return [kept for kept in self.kept if kept.code == "failed"]
+
+
+def compress(
+    home: Home,
+    sources: Sequence[Path] = (),
+    *,
+    policy: Policy | None = None,
+    archive_format: str | None = None,
+    folder: Path | None = None,
+) -> Compressed:
+    """Archive the logs that are ready. `folder` takes the place of the home's L4."""
+    ready, kept = choose(home, find_logs(home, sources), policy or Policy())
+    arrivals = _examine_all(home, ready, kept)
+    while arrivals:
+        try:
+            done = _move(home, arrivals, Path(os.path.abspath(folder or home.l4)), archive_format)
+            return Compressed(done.archived, kept + done.kept)
+        except (GaMemoryError, OSError) as error:
+            # The transaction was taken back. If single logs are to blame, the others go without them.
+            blamed = {arrival: found for arrival in arrivals if (found := _blame(home, arrival, error))}
+            if not blamed:
+                raise
+            kept += blamed.values()
+            arrivals = [arrival for arrival in arrivals if arrival not in blamed]
+    return Compressed([], kept)
+
+
+def _examine_all(home: Home, logs: list[Path], kept: list[Kept]) -> list[Arrival]:
+    titles = cache(read_titles)
+    arrivals = []
+    for done, path in enumerate(logs):
+        home.listener.progress("Reading logs", done, len(logs))
+        try:
+            arrivals.append(_examine(path, (titles(path.parent) or {}).get(path.name, "")))
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            kept.append(Kept(home.label(path), "failed", f"it cannot be read: {error.strerror}"))
+    return sorted(arrivals, key=lambda arrival: (arrival.month, arrival.name))
+
+
+def _examine(path: Path, title: str) -> Arrival:
+    status, hasher, size = path.stat(), hashlib.sha256(), 0
+
+    def hashed() -> Iterator[bytes]:
+        nonlocal size
+        for chunk in file_chunks(path):
+            hasher.update(chunk)
+            size += len(chunk)
+            yield chunk
+
+    found = outline(hashed())
+    written = datetime.fromtimestamp(max(status.st_mtime, 86400))
+    start, end = found.start or written, found.end or written
+    name, month = f"{start:%m%d_%H%M}-{end:%m%d_%H%M}", f"{start.year:04}-{start.month:02}"
+    origin = Origin(path.name, title, status.st_mtime_ns, hasher.hexdigest())
+    return Arrival(path, name, month, size, status.st_mtime, origin.sha256, found.history, origin)
+
+
+def _move(home: Home, arrivals: list[Arrival], folder: Path, archive_format: str | None) -> Compressed:
+    with writing(home, "sessions compress", undoable=False) as tx:
+        shelf = Shelf(tx, folder, archive_format)
+        shelf.add(arrivals)
+        if any(_has_changed(arrival) for arrival in shelf.failures) or any(
+            is_live(arrival.source) for arrival in arrivals
+        ):
+            raise GaMemoryError("A log changed while it was being archived.", "Run the command again.")
+        shelf.plan_history()
+        archived = []
+        for arrival in arrivals:
+            if place := shelf.places.get(arrival):
+                tx.expect(arrival.source, arrival.sha256)
+                tx.delete(arrival.source)
+                log, archive = home.label(arrival.source), home.label(place.archive)
+                archived.append(Archived(log, place.name, archive, arrival.size, place.new))
+        tx.summary = f"archived {counted(len(archived), 'log')}; `sessions restore` brings them back"
+    failed = [
+        Kept(home.label(arrival.source), "failed", str(error)) for arrival, error in shelf.failures.items()
+    ]
+    return Compressed(archived, failed)
+
+
+def _has_changed(arrival: Arrival) -> bool:
+    return digest_file(arrival.source) != arrival.sha256
+
+
+def _blame(home: Home, arrival: Arrival, error: Exception) -> Kept | None:
+    log = home.label(arrival.source)
+    if isinstance(error, PermissionError) and str(error.filename) == str(arrival.source):
+        return Kept(log, "failed", f"it cannot be removed: {error.strerror}")
+    if is_live(arrival.source):
+        return Kept(log, "live", "its session is live")
+    return Kept(log, "changed", _CHANGED) if _has_changed(arrival) else None

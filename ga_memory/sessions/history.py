@@ -1,0 +1,100 @@
+"""`all_histories.txt`: for each archived session, what the user asked and what each turn did."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+from ga_memory.sessions.conversation import summary, user_words
+from ga_memory.sessions.records import read_records
+from ga_memory.store.archives import Chunks
+from ga_memory.store.secrets import mask_secrets
+from ga_memory.store.text import decode
+
+HISTORY = "all_histories.txt"
+USER, AGENT = "[USER]: ", "[Agent] "
+_LIMITS = {USER: 2000, AGENT: 200}
+# Secrets are masked before a line is cut, with this much to spare for one that straddles the cut.
+_LOOKAHEAD = 8000
+_RULE = b"=" * 60
+_HEADING = re.compile(
+    rb"(?:\A(?:\xef\xbb\xbf)?|\n)(?:\r?\n)?={60}\r?\nSESSION: ([^\r\n]*)\r?\n={60}(?=[\r\n]|\Z)"
+)
+_BREAKS = re.compile(r"[\x00-\x08\n-\x1f\x85\u2028\u2029]")
+_OWN_LINE = re.compile(rb"^\[(?:USER\]:|Agent\]) [^\n]*\n?", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A log's history as UTF-8 lines, and its first and last time."""
+
+    history: bytes
+    start: datetime | None
+    end: datetime | None
+
+
+def outline(chunks: Chunks) -> Outline:
+    history = bytearray()
+    spans: dict[bool, tuple[datetime, datetime]] = {}
+    for record in read_records(chunks):
+        if record.time:
+            spans[record.is_prompt] = (spans.get(record.is_prompt, (record.time,))[0], record.time)
+        if record.line and (text := user_words(record) if record.is_prompt else summary(record)):
+            history += _line(USER if record.is_prompt else AGENT, text)
+    # As in GenericAgent, prompts date a session, and responses do so only in their absence.
+    start, end = spans.get(True) or spans.get(False) or (None, None)
+    return Outline(bytes(history), start, end)
+
+
+def _line(speaker: str, text: str) -> bytes:
+    limit = _LIMITS[speaker]
+    line = _BREAKS.sub(" ", mask_secrets(text[: limit + _LOOKAHEAD]))
+    return f"{speaker}{line[:limit]}{'…' * (len(line) > limit)}\n".encode("utf-8", "replace")
+
+
+class History:
+    """The file as bytes, so that whatever others wrote into it stays exactly as it is."""
+
+    def __init__(self, data: bytes | None) -> None:
+        data = data or b""
+        if data.startswith((b"\xff\xfe", b"\xfe\xff")):  # UTF-8 cannot be appended to UTF-16.
+            data = decode(data, HISTORY).text.encode()
+        self._newline = b"\r\n" if b"\r\n" in data[:4096] else b"\n"
+        headings = list(_HEADING.finditer(data))
+        starts = [match.start() + match[0].startswith(b"\n") * bool(match.start()) for match in headings]
+        self._parts = [data[start:end] for start, end in zip([0, *starts], [*starts, len(data)], strict=True)]
+        self._blocks = {
+            match[1].decode("utf-8", "replace").strip(): index for index, match in enumerate(headings, 1)
+        }
+
+    def names(self) -> list[str]:
+        return list(self._blocks)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._blocks
+
+    def lines(self, name: str) -> bytes:
+        """What stands under a session's heading."""
+        block = self._parts[self._blocks[name]] if name in self._blocks else b""
+        return block.split(_RULE, 2)[-1].replace(b"\r\n", b"\n").lstrip(b"\n")
+
+    def first_prompt(self, name: str) -> str:
+        return first_prompt(self.lines(name))
+
+    def add(self, name: str, lines: bytes, *, replacing: str | None = None) -> None:
+        """Append a session's block. Remarks that people wrote into the block it replaces move along."""
+        if replacing is not None and replacing in self._blocks:
+            lines += _OWN_LINE.sub(b"", self.lines(replacing)).lstrip(b"\n")
+            self._parts[self._blocks.pop(replacing)] = b""
+        last = next((part for part in reversed(self._parts) if part), b"\n")
+        block = b"\n%b\nSESSION: %b\n%b\n%b" % (_RULE, name.encode("utf-8", "replace"), _RULE, lines)
+        self._blocks[name] = len(self._parts)
+        self._parts.append((block if last.endswith(b"\n") else b"\n" + block).replace(b"\n", self._newline))
+
+    def render(self) -> bytes:
+        return b"".join(self._parts)
+
+
+def first_prompt(lines: bytes) -> str:
+    return lines.partition(USER.encode())[2].partition(b"\n")[0].decode("utf-8", "replace")
