@@ -7,12 +7,30 @@ from collections.abc import Callable
 from ga_memory.skills.model import Placement, Rewrite, Skill
 from ga_memory.skills.rewrite.assemble import assemble
 from ga_memory.skills.rewrite.draft import Draft
+from ga_memory.skills.rewrite.expansions import explain_expansions
+from ga_memory.skills.rewrite.glossary import map_siblings, map_tools
+from ga_memory.skills.rewrite.installation import strip_installation
 from ga_memory.skills.rewrite.limits import fits_one_read
+from ga_memory.skills.rewrite.module import add_module
+from ga_memory.skills.rewrite.page_paths import mend_page_paths
+from ga_memory.skills.rewrite.script_paths import mend_script_paths
+from ga_memory.skills.rewrite.secrets import remove_secrets
+from ga_memory.skills.rewrite.wrappers import strip_wrappers
 
 __all__ = ["fits_one_read", "rewrite"]
 
 # Where two steps want the same text, the earlier one has it.
-STEPS: tuple[Callable[[Draft], None], ...] = ()
+STEPS: tuple[Callable[[Draft], None], ...] = (
+    remove_secrets,
+    strip_wrappers,
+    strip_installation,
+    explain_expansions,
+    mend_page_paths,
+    mend_script_paths,
+    map_tools,
+    map_siblings,
+    add_module,
+)
 
 
 def rewrite(skill: Skill, placement: Placement) -> Rewrite:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 
 from ga_memory.skills.model import Output, Remark, Rewrite
@@ -11,6 +12,7 @@ from ga_memory.skills.rewrite.head import head_lines
 from ga_memory.skills.rewrite.layout import MEMORY, sop_of
 from ga_memory.skills.rewrite.needs import find_needs
 from ga_memory.skills.rewrite.parts import lay_out
+from ga_memory.skills.rewrite.splicing import edited_text, parse_python
 from ga_memory.store.frontmatter import Page, parse_page
 from ga_memory.store.secrets import mask_secrets
 from ga_memory.store.text import shorten, split_lines
@@ -22,9 +24,11 @@ _DECLARED_ENCODING = re.compile(r"(?:.*\n)?[ \t]*#.*coding[:=]")
 def assemble(draft: Draft) -> Rewrite:
     slug, entry = draft.placement.slug, draft.entry
     files = {draft.tree.stored(file.path): _output(draft, file) for file in draft.files}
-    page = Page({}, "", 1)
-    if entry.kind == "page":
-        text = apply_edits(entry.text, entry.edits)
+    text = apply_edits(entry.text, entry.edits)
+    if entry.kind == "python":
+        script = parse_python(text)
+        page = Page({}, (script and ast.get_docstring(script)) or "", 1)
+    else:
         page = parse_page(text)
         files[draft.tree.stored(entry.path)] = _signpost(draft, text[: len(text) - len(page.body)])
     needs = find_needs(draft)
@@ -42,7 +46,7 @@ def _output(draft: Draft, file: TreeFile) -> Output:
     document = draft.documents.get(file.path)
     if document is None or not (document.edits or _needs_utf8(document)):
         return Output(file)
-    text = apply_edits(document.text, document.edits)
+    text = edited_text(document, draft.tree.stored(file.path))
     return Output(_utf8(text) if _needs_utf8(document) else document.saved.encode(text), file.mode)
 
 

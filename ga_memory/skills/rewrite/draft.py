@@ -9,6 +9,8 @@ from functools import cached_property
 from ga_memory.skills.model import Output, Placement, Remark, Skill
 from ga_memory.skills.rewrite.document import Document, kind_of
 from ga_memory.skills.rewrite.layout import Tree
+from ga_memory.skills.rewrite.locator import Locator
+from ga_memory.skills.rewrite.mentions import MentionFinder
 from ga_memory.skills.rewrite.wording import Wording, wording_for
 from ga_memory.store.text import Text, decode_or_none
 from ga_memory.store.tree import TreeFile
@@ -34,6 +36,12 @@ class Draft:
         self.tree = Tree(placement.slug, (file.path for file in self.files))
         self.documents = {file.path: document for file in self.files if (document := self._read(file))}
         self.entry = self.documents.setdefault(skill.entry, Document(skill.entry, "page", Text("")))
+        # A lone Python file needs no loader: it is the module.
+        self.is_own_module = self.entry.kind == "python" and len(self.files) == 1
+        if self.is_own_module:
+            self.tree.move(skill.entry, f"{placement.slug}.py")
+        self.locator = Locator(skill, placement, self.tree)
+        self.mentions = MentionFinder(self.tree.files)
         self.words: Wording = wording_for(skill.description, skill.page.body)
         self.notes: list[str] = []
         self.variables: list[str] = []

@@ -27,6 +27,7 @@ class Tree:
         self.files = frozenset(paths)
         self._stored = {"": self.root}
         self._taken: set[str] = set()
+        self._reserved: dict[str, str] = {}
         # Sound names go first, so that a mended one never displaces them.
         for path in sorted(self.files, key=lambda path: (not all(map(is_portable, path.split("/"))), path)):
             self._place(path)
@@ -41,9 +42,14 @@ class Tree:
         """The path below `memory/`. The file need not exist."""
         return self._stored.get(path) or f"{self.root}/{path}"
 
-    def reserve(self, name: str) -> str:
-        """A free path for a file that the rewrite adds."""
-        return self._claim(self.root, name)
+    def move(self, path: str, stored: str) -> None:
+        self._stored[path] = stored
+
+    def reserve(self, path: str) -> str:
+        """A free place for a file that the rewrite adds, the same each time that it is asked for."""
+        if path not in self._reserved:
+            self._reserved[path] = self._claim(self.stored(posixpath.dirname(path)), posixpath.basename(path))
+        return self._reserved[path]
 
     def _place(self, path: str) -> None:
         folder = ""

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from functools import cache
 from urllib.parse import unquote
 
 from ga_memory.skills.rewrite.cutting import Cutter, Piece, Room
@@ -46,9 +44,7 @@ class _Parts:
         self.words = draft.words
         self.root = f"{MEMORY}/{draft.tree.root}/"
         self.title, self.head, self.body = title, head, body
-        self.path: Callable[[int], str] = cache(
-            lambda index: draft.tree.reserve(f"part{index + 1}.md") if index else sop_of(draft.placement.slug)
-        )
+        self.tree, self.sop = draft.tree, sop_of(draft.placement.slug)
         self.cutter = Cutter(body, growth=len(self.root) * 2 + 20)
         self.headings = [block for block in self.cutter.blocks if block.kind == "heading" and not block.depth]
 
@@ -72,11 +68,14 @@ class _Parts:
             text = _joined([*lines, *body[piece.start : piece.end], *piece.closing])
             if index + 1 < len(pieces):
                 text += "\n" + self.words.next_part.format(self._address(index + 1)) + "\n"
-            files[self.path(index)] = text
+            files[self._path(index)] = text
         return files
 
+    def _path(self, index: int) -> str:
+        return self.tree.reserve(f"part{index + 1}.md") if index else self.sop
+
     def _address(self, index: int) -> str:
-        return f"{MEMORY}/{self.path(index)}"
+        return f"{MEMORY}/{self._path(index)}"
 
     def _top(self, index: int, pieces: list[Piece]) -> list[str]:
         title = self.words.part.format(self.title, index + 1, len(pieces))

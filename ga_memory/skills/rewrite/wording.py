@@ -35,6 +35,8 @@ class Wording:
     hooks: str = "Hooks: its host ran these by itself; here, run them when they apply. See the top of `{}`."
     arguments: str = "Input: {} is what the user gave with the request{}. Ask if it is missing."
     run_inline: str = "(run `{}` and use its output)"
+    run_block: str = "Run this first, and use its output."
+    input: str = "Input: `{}`"
     read_file: str = " (read this file)"
     module: str = "Python: `import {}` in code_run gives {}"
     parts: str = "This is part 1 of {}. Before you act, read the parts that the task touches, one a call:"
@@ -70,6 +72,8 @@ CHINESE = Wording(
     hooks="钩子: 原宿主会自动执行，这里需在相应时机自行执行，见 `{}` 开头。",
     arguments="输入: {} 指用户随请求给出的内容{}，缺少时先询问。",
     run_inline="（运行 `{}` 并使用其输出）",
+    run_block="先运行这段命令，并使用其输出。",
+    input="输入: `{}`",
     read_file="（先读此文件）",
     module="Python: 在 code_run 中 `import {}`，可用 {}",
     parts="本文是第 1 部分，共 {} 部分。动手前先读与任务相关的部分，每次读一个:",

@@ -1,0 +1,135 @@
+"""Take out the steps that install this very skill into some other host. Its dependencies' steps stay."""
+
+from __future__ import annotations
+
+import re
+
+from ga_memory.skills.rewrite.document import Document, is_shell
+from ga_memory.skills.rewrite.draft import Draft
+from ga_memory.skills.rewrite.lookalikes import HOST_FOLDER
+from ga_memory.store.markdown import Block
+
+_SKILLS_FOLDER = rf"(?:{HOST_FOLDER}|clawd|CODEX_HOME\S{{0,20}})[/\\](?:workspace[/\\])?skills"
+_INSTALLER = re.compile(
+    r"(?:npx (?:-y )?|bunx )?(?:(?:claude |codex |/)plugins?|(?:openclaw |gemini |hermes |gh |open)?skills?|clawd?hub"
+    r"|\$skill-installer)(?:@\w+)? (?:install|add)\b"
+)
+_COPIER = re.compile(
+    rf"(?:cp|mv|ln|git clone|unzip|mkdir|curl|wget|rsync|Copy-Item)\b.*{_SKILLS_FOLDER}\S*(?: |$)"
+)
+_COMPANION = re.compile(
+    rf"#|$|(?:claude |/)plugin marketplace add |mkdir -p \S*{_SKILLS_FOLDER}/?$|(?:git clone|cd) \S+$"
+)
+_HEADING = re.compile(
+    r"\W*(?:\d\W+)?(?:how to |quick |skill )?install(?:ation|ing)?\b|.{0,4}安装", re.IGNORECASE
+)
+_LEAD_IN = re.compile(
+    r"(?=.*(?:install|copy|clone|add |\bor\b|安装|复制|或))[^.。`\n]{1,80}[:：]\**", re.IGNORECASE
+)
+_SENTENCE = re.compile(
+    rf"(?:(?:copy|move|place|put|drop|clone|extract|unzip|install) (?:this|the) (?:skill|folder|directory)|[将把](?:本|此|该))"
+    rf"[^.。\n]{{0,60}}{_SKILLS_FOLDER}[^\s。]*(?: folder| directory| ?目录下?| ?[下中])?[.。]?",
+    re.IGNORECASE,
+)
+_RESTART = re.compile(
+    r"(?:then )?(?:restart|reload|重启) ?(?:claude(?: code)?|codex|openclaw|cursor)[^.。,，\n]{0,40}[.。]?",
+    re.I,
+)
+
+
+def strip_installation(draft: Draft) -> None:
+    entry = draft.entry
+    if entry.kind != "page":
+        return
+    leaves = [block for block in entry.blocks if block.content or block.kind in ("table", "fence")]
+    dropped: set[int] = set()
+    under_heading = False
+    for index, block in enumerate(leaves):
+        if block.kind == "heading":
+            under_heading = bool(_HEADING.match(block.content))
+        elif block.kind == "paragraph":
+            if _is_install_sentence(
+                draft, block.content, under_heading and not draft.teaches, index - 1 in dropped
+            ):
+                dropped.add(index)
+        elif block.kind == "fence" and is_shell(block) and _strip_commands(draft, block, under_heading):
+            dropped.add(index)
+            if (
+                index
+                and leaves[index - 1].kind == "paragraph"
+                and _LEAD_IN.fullmatch(leaves[index - 1].content)
+            ):
+                dropped.add(index - 1)
+    for index in sorted(dropped | _emptied_headings(leaves, dropped)):
+        _drop(draft, leaves[index].start, _past_blank(entry, leaves[index].end))
+
+
+def _is_install_sentence(draft: Draft, text: str, under_heading: bool, follows_another: bool) -> bool:
+    command = re.fullmatch(r"[^`.。\n]{0,40}`([^`]+)`[.。]?", text)
+    if command and _installs_itself(draft, command[1], under_heading):
+        return True
+    return bool(
+        (not draft.teaches and _SENTENCE.fullmatch(text)) or (follows_another and _RESTART.fullmatch(text))
+    )
+
+
+def _strip_commands(draft: Draft, fence: Block, under_heading: bool) -> bool:
+    """Drop the installing lines of a block that has others. True if instead the whole block should go."""
+    commands = [line.strip().removeprefix("$ ") for line in fence.content.split("\n")]
+    installing = [
+        number for number, line in enumerate(commands) if _installs_itself(draft, line, under_heading)
+    ]
+    if not installing:
+        return False
+    if all(number in installing or _COMPANION.match(line) for number, line in enumerate(commands)):
+        return True
+    for number in installing:
+        _drop(draft, fence.start + 1 + number, fence.start + 2 + number)
+    return False
+
+
+def _installs_itself(draft: Draft, command: str, under_heading: bool) -> bool:
+    if len(command) > 400 or command.endswith("\\") or ";" in command:
+        return False
+    if "&&" in command:
+        steps = [step.strip() for step in command.split("&&") if not _COMPANION.match(step.strip())]
+        return bool(steps) and all(_installs_itself(draft, step, under_heading) for step in steps)
+    names_itself = not draft.locator.own_names.isdisjoint(re.findall(r"[\w-]+", command))
+    if _INSTALLER.match(command):
+        return names_itself
+    words = command.partition(" #")[0].split()
+    # The skills folder must be where the files go, and not where a script or template comes from.
+    into = re.search(
+        rf"{_SKILLS_FOLDER}(?:[/\\][^/\\]*)?(?:[/\\](?:\w+\.md)?)?[\"']?$", words[-1] if words else ""
+    )
+    return bool(into and _COPIER.match(command)) and (names_itself or (under_heading and not draft.teaches))
+
+
+def _emptied_headings(leaves: list[Block], dropped: set[int]) -> set[int]:
+    emptied: set[int] = set()
+    for index in reversed(range(len(leaves)) if dropped else ()):
+        if leaves[index].kind == "heading" and leaves[index].info != "h1":
+            end = index + 1
+            while end in dropped or (end in emptied and leaves[end].info > leaves[index].info):
+                end += 1
+            is_over = end == len(leaves) or (
+                leaves[end].kind == "heading" and leaves[end].info <= leaves[index].info
+            )
+            if end > index + 1 and is_over:
+                emptied.add(index)
+    return emptied
+
+
+def _past_blank(document: Document, line: int) -> int:
+    return line + (line < len(document.line_starts) - 1 and not document.line(line).strip())
+
+
+def _drop(draft: Draft, start: int, end: int) -> None:
+    entry = draft.entry
+    if entry.replace(entry.line_starts[start], entry.line_starts[end], ""):
+        draft.remark(
+            "removed",
+            entry,
+            entry.line_starts[start],
+            "A step that installs the skill elsewhere was taken out.",
+        )

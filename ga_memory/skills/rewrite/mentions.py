@@ -1,0 +1,68 @@
+"""Find the words in a text that may be paths."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+from ga_memory.store.text import CJK
+
+_MAX_ODD_NAMES = 500
+_LONGEST = 400
+_VARIABLE = (
+    r"\$\{\w{1,60}(?::?-(?:[^{}\s]|\$\{\w+\}){0,80})?\}|\$(?:env:)?[A-Za-z_]\w{0,60}|%[A-Z_]{3,40}%"
+    r"|\{\{ ?[\w.-]{1,40} ?\}\}|\{[\w,-]{1,60}\}"
+    r"|(?<=/)<[^<>/\n]{1,40}>|<[^<>/\n]{1,40}>(?=[/\\]\S)|<[^<>/\n]{0,20}(?i:skill|技能)[^<>/\n]{0,20}>"
+    r"|\[[\w -]{0,20}(?i:skill)[\w -]{0,20}\](?=/)"
+)
+_USER = r"[/\\](?:Users|home)[/\\]{1,2}[^/\\\n\"'`]{1,40}(?=[/\\]{1,2}\.)"
+_PATH = re.compile(
+    rf"(?<![\w.~+/\\-])(?:[A-Za-z]:(?=\\|/\w)|[\w~+-]*)(?:{_VARIABLE}|{_USER}|[/\\]|\.[\w./\\])"
+    rf"(?:{_VARIABLE}|{_USER}|(?<=/)(?:@|[{CJK}]{{1,12}}(?=/))|[\w.~+%*/\\-])*"
+    # A bare word is a path only where nothing else can stand.
+    r"""|(?:(?<=\bcd )|(?<=PYTHONPATH=)|(?<=path\.append\(["'])|(?<=path\.insert\(0, ["']))[\w-]+""",
+    re.ASCII,
+)
+_PLAIN_NAME = re.compile(r"[\w.~+%-]+", re.ASCII)
+_WINDOWS_START = re.compile(r"[A-Za-z]:|%|\$env:|\.\\")
+
+
+class Mention(NamedTuple):
+    """`path` is what stands at `start` to `end`, with forward slashes and without percent escapes."""
+
+    start: int
+    end: int
+    path: str
+
+
+class MentionFinder:
+    """Chinese words and spaces end a path, unless they are part of one of the given file names."""
+
+    def __init__(self, files: Iterable[str]) -> None:
+        names = {name for path in files for name in re.findall("[^/]+/?", path)}
+        odd = sorted(name for name in names if not _PLAIN_NAME.fullmatch(name.rstrip("/")))[:_MAX_ODD_NAMES]
+        spellings = {
+            spelling
+            for name in odd
+            for spelling in (name, name.replace(" ", "%20"), quote(name, errors="replace"))
+            if "." in name or name.endswith("/")
+        }
+        self._odd = sorted(spellings, key=lambda name: (-len(name), name))
+
+    def find(self, text: str) -> Iterator[Mention]:
+        masked = text
+        for name in self._odd:
+            masked = masked.replace(name, re.sub("[^./]", "x", name))
+        for match in _PATH.finditer(masked):
+            word = match[0]
+            if len(word) > _LONGEST or word.startswith("//"):
+                continue
+            if "\\" in word and "/" in word and not _WINDOWS_START.match(word):
+                word = word.partition("\\")[0]  # An escape, as in "a/b\n".
+            word = word.rstrip("*\\")
+            word = word if word.endswith("/..") else word.rstrip(".")
+            start, end = match.start(), match.start() + len(word)
+            if word:
+                yield Mention(start, end, unquote(text[start:end].replace("\\\\", "/").replace("\\", "/")))

@@ -1,0 +1,43 @@
+"""Replace each credential by a named placeholder, which code reads from the environment."""
+
+from __future__ import annotations
+
+import re
+
+from ga_memory.skills.rewrite.document import Document, is_shell
+from ga_memory.skills.rewrite.draft import Draft
+from ga_memory.skills.rewrite.head import listed
+from ga_memory.store.names import first_free
+from ga_memory.store.secrets import find_secrets
+
+# In these, angle brackets would be markup or a redirection.
+_WITHOUT_BRACKETS = re.compile(
+    r"\.(?:xml|plist|svg|html?|config|csproj|env|envrc)(?:\.\w+)?$|(?:Make|Docker)file$"
+)
+
+
+def remove_secrets(draft: Draft) -> None:
+    names: dict[str, str] = {}
+    taken: set[str] = set()
+    for document in draft.documents.values():
+        for secret in find_secrets(document.text):
+            value = document.text[secret.start : secret.end]
+            if value not in names:
+                names[value] = first_free(secret.name, taken.__contains__)
+                taken.add(names[value])
+            _replace(draft, document, secret.start, secret.end, names[value])
+    # A password is known by its label, and may stand without one elsewhere.
+    for value in [value for value in names if len(value) >= 8][:200]:
+        for document in draft.documents.values():
+            for copy in re.finditer(re.escape(value), document.text) if value in document.text else ():
+                _replace(draft, document, *copy.span(), names[value])
+    if names:
+        draft.variables += names.values()
+        draft.notes.append(draft.words.secrets.format(listed(list(names.values()), draft.words)))
+
+
+def _replace(draft: Draft, document: Document, start: int, end: int, name: str) -> None:
+    block = document.code_block_at(start) if document.kind == "page" else None
+    expands = (block and block.info and is_shell(block)) or _WITHOUT_BRACKETS.search(document.path)
+    if document.replace(start, end, f"${{{name}}}" if expands else f"<{name}>", name):
+        draft.remark("secret", document, start, f"A secret was replaced by {name}.")

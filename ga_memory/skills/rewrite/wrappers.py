@@ -1,0 +1,37 @@
+"""Take out what a host or a generator wrapped around the instructions."""
+
+from __future__ import annotations
+
+import re
+
+from ga_memory.skills.rewrite.draft import Draft
+
+_HOST_TAGS = (
+    r"skills?|skill[_-](?:content|instructions|body)|activated_skill|instructions|system-reminder|command-\w+"
+)
+_WRAPPER = re.compile(
+    rf"^[ \t]*(?:</?(?:{_HOST_TAGS})(?: [^<>\n]*)?>|<(command-(?:name|message))>[^<>\n]*</\1>"
+    r"|Base directory for this skill: .*"
+    r"|<!-- (?:AUTO-GENERATED|Regenerate:|[Gg]enerated (?:from|by)|markdownlint|prettier-ignore)[^<>\n]*-->)"
+    r"[ \t]*(?:\r?\n|\Z)",
+    re.MULTILINE,
+)
+_SHOUTED_TAG = re.compile(
+    r"^<(/?)([A-Z]+(?:[-_][A-Z]+)+|IMPORTANT|CRITICAL)>[ \t]*(?:\r?\n|\Z)", re.MULTILINE
+)
+
+
+def strip_wrappers(draft: Draft) -> None:
+    entry = draft.entry
+    if entry.kind != "page":
+        return
+    for wrapper in _WRAPPER.finditer(entry.text, entry.line_starts[entry.body_line]):
+        if not entry.code_block_at(wrapper.start()) and entry.replace(*wrapper.span(), ""):
+            draft.remark(
+                "removed", entry, wrapper.start(), "A line of the old host's wrapping was taken out."
+            )
+    # Such a tag gives its contents weight, which bold type keeps.
+    for tag in _SHOUTED_TAG.finditer(entry.text):
+        if not entry.code_block_at(tag.start()) and f"</{tag[2]}>" in entry.text:
+            label = re.sub("[-_]", " ", tag[2]).capitalize()
+            entry.replace(*tag.span(), "" if tag[1] else f"**{label}:**\n")
