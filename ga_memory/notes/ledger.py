@@ -41,7 +41,7 @@ def read_note(home: Home, path: Path, data: bytes | None = None) -> Note:
     modified = datetime.fromtimestamp(int(path.stat().st_mtime) if path.exists() else 0, timezone.utc)
     place = Note(
         "",
-        id=_short_hash(home.label(path)),
+        id=short_hash(home.label(path)),
         title=path.stem,
         author="user" if inside[0].lower() == LEDGERS["user"] else "agent",
         scope="project" if shelf.project else "global",
@@ -105,7 +105,7 @@ def prepare(home: Home, draft: Note) -> Note:
     note = replace(
         draft,
         text=text,
-        id=draft.id or _short_hash(draft.type, draft.author, reach[draft.scope], draft.title, text),
+        id=draft.id or short_hash(draft.type, draft.author, reach[draft.scope], draft.title, text),
         title=" ".join(clean(draft.title).split()) or title_of(text),
         source=clean(draft.source),
         purpose=clean(draft.purpose),
@@ -118,7 +118,7 @@ def plan_add(tx: Transaction, draft: Note) -> Note:
     """Plan a new note, and return it as stored. If the same one is there, return that one untouched."""
     note = prepare(tx.home, draft)
     while (present := stored_twin(tx, note)) and present.text != note.text:
-        note = prepare(tx.home, replace(draft, id=_short_hash(note.id)))
+        note = prepare(tx.home, replace(draft, id=short_hash(note.id)))
     return present or _plan_write(tx, note)
 
 
@@ -178,5 +178,5 @@ def _check(note: Note) -> None:
         )
 
 
-def _short_hash(*parts: str) -> str:
+def short_hash(*parts: str) -> str:
     return digest("\0".join(parts).encode("utf-8", "replace"))[:8]

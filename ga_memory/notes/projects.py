@@ -44,6 +44,10 @@ def project_notes(project: Path) -> Path:
     return project / ".ga_memory" / "notes"
 
 
+def is_writable(project: Path) -> bool:
+    return os.path.isdir(project) and os.access(project, os.W_OK)
+
+
 def known_projects(home: Home) -> list[Path]:
     """Every project into which this home has put a note."""
     path = _registry(home)

@@ -1,0 +1,50 @@
+"""`sessions add`: record turns from standard input."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+import click
+
+from ga_memory.cli.command import App, command
+from ga_memory.cli.note import project_option
+from ga_memory.notes.projects import find_project
+from ga_memory.store.text import counted, decode
+
+_EXAMPLE = """echo '{"session": "s1", "turn": 1, "role": "user", "text": "Always use pnpm."}' | ga-memory sessions add"""
+_SHOWN = 10
+
+
+@command("add", example=_EXAMPLE, writes=True)
+@click.option("--no-save", is_flag=True, help="Store nothing; log only that turns went unsaved.")
+@project_option
+def add(app: App, no_save: bool, project: Path | None) -> object:
+    """Record turns, given as JSON lines on standard input.
+
+    Each line has session, turn, role (user or assistant), text and, optionally, time. A turn is
+    stored once, however often it is sent. The user's standing wishes go into the human ledger.
+    """
+    from ga_memory.notes.listing import as_json
+    from ga_memory.upkeep.record import parse_lines, record_turns
+
+    if sys.stdin.isatty():
+        raise click.UsageError("Pipe the turns in as JSON lines; --help has an example.")
+    here = project or find_project(app.home)
+    text = decode(sys.stdin.buffer.read(), "Standard input").text
+    turns, bad = parse_lines(text, app.home.label(here) if here else "")
+    recorded = record_turns(app.home, turns, save=not no_save)
+    others = {"already there": recorded.repeated, "not saved" if no_save else "empty": recorded.skipped}
+    app.say(
+        f"Recorded {counted(recorded.added, 'turn')}",
+        *(f", {number:,} {label}" for label, number in others.items() if number),
+        ".",
+    )
+    for wish in recorded.wishes[:_SHOWN]:
+        app.say(f"Standing wish {wish.id} ({wish.scope}): {wish.title}")
+    for line in bad[:_SHOWN]:
+        app.notice(f"Line {line.line} was not recorded: {line.problem}.")
+    if bad:
+        app.notice(f"Correct {counted(len(bad), 'line')} and send the input again; no turn is stored twice.")
+    app.failed = bool(bad)
+    return vars(recorded) | {"wishes": [as_json(wish) for wish in recorded.wishes], "rejected": bad}

@@ -1,0 +1,112 @@
+"""The `tidy` and `heartbeat` commands."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from ga_memory.cli.command import App, command
+from ga_memory.cli.note import project_option
+from ga_memory.cli.terminal import Part, Styled
+from ga_memory.notes.projects import find_project
+from ga_memory.store.text import counted, shorten
+
+_SHOWN_OF_A_KIND = 15
+_STEPS = {
+    "demote": "unpin, {} days idle",
+    "expire": "to L4, expired",
+    "archive": "to L4, {} days idle",
+}
+
+
+@command("tidy", example="ga-memory tidy --apply", writes=True)
+@click.option("--apply", is_flag=True, help="Demote and retire the notes that are due.")
+@project_option
+def tidy(app: App, apply: bool, project: Path | None) -> object:
+    """Report clutter, and age out old notes. Nothing is deleted.
+
+    Pins are demoted after 30 days without update. Expired notes, and any after 90 days, move to L4;
+    `note restore` brings one back. SOPs and the user's standing wishes never age.
+    """
+    from ga_memory.upkeep import tidy as tidying
+
+    result = tidying.tidy(app.home, project or find_project(app.home), apply=apply)
+    _show(app, [(found.kind, found.id, f"{found.path}: {found.message}") for found in result.findings])
+    _show(
+        app,
+        [
+            (m.step, m.id, f"{shorten(m.title, 60)} ({_STEPS[m.step].format(m.idle_days)})")
+            for m in result.moves
+        ],
+    )
+    moves = counted(len(result.moves), "note")
+    if result.moves:
+        app.say(
+            f"Moved {moves} down a layer."
+            if apply
+            else f"`ga-memory tidy --apply` moves {moves} down a layer."
+        )
+    elif not result.findings:
+        app.say(f"Nothing to tidy. {result.hot_set.describe()}")
+    return result
+
+
+def _show(app: App, rows: Sequence[tuple[str, str, str]]) -> None:
+    counts: Counter[str] = Counter()
+    shown: list[Sequence[Part]] = []
+    for kind, name, text in rows:
+        counts[kind] += 1
+        if counts[kind] <= _SHOWN_OF_A_KIND:
+            shown.append((Styled(kind, "yellow"), Styled(name, "cyan"), text))
+    for kind, count in counts.items():
+        if count > _SHOWN_OF_A_KIND:
+            shown.append((Styled(kind, "yellow"), "", f"{count - _SHOWN_OF_A_KIND:,} more; --json lists all"))
+    app.table(shown)
+
+
+def _share(context: click.Context, option: click.Parameter, given: str) -> float:
+    try:
+        number = float(given.strip().removesuffix("%"))
+    except ValueError:
+        number = -1
+    if not 0 <= number <= 100:
+        raise click.BadParameter("give a percentage such as 65, or a fraction such as 0.65.")
+    return number if number <= 1 and "." in given and "%" not in given else number / 100
+
+
+@command("heartbeat", example="ga-memory heartbeat --context-used 72 --session s1", writes=True)
+@click.option(
+    "--context-used",
+    metavar="PERCENT",
+    default="0",
+    callback=_share,
+    help="How full the context is: 65, 65% or 0.65. Past 60% the session is flushed.",
+)
+@click.option("--session", metavar="ID", help="The session to flush. Default: the one recorded last.")
+@project_option
+def heartbeat(app: App, context_used: float, session: str | None, project: Path | None) -> object:
+    """Do the routine upkeep, from cron or a host.
+
+    It keeps the daily log, lists weekly what deserves distilling, and moves past months' logs to L4.
+    """
+    from ga_memory.upkeep import heartbeat as beating
+
+    app.home.background = True
+    here = project or find_project(app.home)
+    beat = beating.heartbeat(app.home, session=session, context_used=context_used, project=here)
+    lines = [
+        beat.paused and "Writing is paused; `ga-memory resume` ends the pause.",
+        beat.wishes and f"New standing wishes: {', '.join(beat.wishes)}",
+        beat.logged and f"Logged {counted(beat.logged, 'event')} in {beat.log}",
+        beat.flushed
+        and f"Flushed {counted(beat.flushed, 'entry', 'entries')} of session {beat.session} to {beat.log}",
+        beat.state and f"Saved the session's state in {beat.state}",
+        beat.unsaved_work and f"Unsaved work: {beat.unsaved_work}",
+        beat.distil and "\n- ".join(["Worth distilling this week:", *beat.distil]),
+        beat.rotated and f"Moved {counted(len(beat.rotated), 'log')} of past months to L4.",
+    ]
+    app.say("\n".join(str(line) for line in lines if line) or "Nothing was due.")
+    return beat

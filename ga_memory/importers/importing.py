@@ -1,0 +1,188 @@
+"""Store what the readers yield, in one transaction, and account for every file."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ga_memory.importers.claude_code import TRANSCRIPTS
+from ga_memory.importers.source import Kind, Remark
+from ga_memory.importers.stores import KINDS, Reading, find_stores, read_all
+from ga_memory.notes import ledger
+from ga_memory.notes.filing import plan_turns
+from ga_memory.notes.model import Note
+from ga_memory.notes.turns import Turn, clean, has_injection, inbox_paths, read_turns, session_paths, storable
+from ga_memory.store.clock import now
+from ga_memory.store.errors import GaMemoryError
+from ga_memory.store.formats import Format
+from ga_memory.store.home import Home
+from ga_memory.store.pause import require_writing
+from ga_memory.store.text import counted
+from ga_memory.store.transaction import Transaction
+from ga_memory.writing import writing
+
+IMPORTS = Format("imports")
+
+
+@dataclass(frozen=True)
+class FileReport:
+    """`status` is imported, unchanged, skipped or failed. `notes` and `turns` count what was new."""
+
+    path: str
+    status: str
+    notes: int
+    turns: int
+    remark: str
+
+
+@dataclass(frozen=True)
+class Imported:
+    source: Path
+    kinds: list[str]
+    notes: int
+    turns: int
+    files: list[FileReport]
+
+
+def import_store(home: Home, path: Path, *, kind: str | None = None, project: Path | None = None) -> Imported:
+    """Import another system's memory, as global notes or as those of `project`."""
+    return _import(home, path, KINDS[kind] if kind else None, project, "import")
+
+
+def import_transcripts(home: Home, path: Path) -> Imported:
+    """Record the turns of a Claude Code transcript, or of all those below a folder."""
+    if (
+        (path.is_dir()
+        and not TRANSCRIPTS.recognises(path))
+        or (path.is_file()
+        and path.suffix.lower() != ".jsonl")
+    ):
+        raise GaMemoryError(
+            f"{path} holds no transcript.", "Give a .jsonl file, or a folder in ~/.claude/projects."
+        )
+    return _import(home, path, TRANSCRIPTS, None, "sessions import")
+
+
+def _import(home: Home, path: Path, kind: Kind | None, project: Path | None, command: str) -> Imported:
+    require_writing(home)
+    path = Path(os.path.realpath(os.path.expanduser(path)))
+    if not path.exists():
+        raise GaMemoryError(f"{path} does not exist.", "Check the path and try again.")
+    if kind is None and path.suffix == ".jsonl":
+        raise GaMemoryError(
+            f"{path} looks like a transcript.", "Use `ga-memory sessions import`, or --kind plain."
+        )
+    stores = find_stores(path, kind)
+    memory = home.memory.resolve()
+    if path.is_relative_to(memory) or (path.is_dir() and any(memory.is_relative_to(s.root) for s in stores)):
+        raise GaMemoryError(
+            f"{path} overlaps this home's own memory.", "Choose another home with --home DIR."
+        )
+    readings = [_dealt_with_once(home, reading) for reading in read_all(path, stores)]
+    with writing(home, command) as tx:
+        new_turns = set(map(id, plan_turns(tx, (turn for reading in readings for turn in _turns(reading)))))
+        notes = _Notes(tx, project)
+        files = []
+        for done, reading in enumerate(readings, 1):
+            name = reading.path.relative_to(path if path.is_dir() else path.parent).as_posix()
+            turns = sum(id(turn) in new_turns for turn in _turns(reading))
+            files.append(_report(name, reading, notes.plan(reading), turns))
+            home.listener.progress("Importing", done, len(readings))
+        notes.save()
+        kinds = list(dict.fromkeys(store.kind.name for store in stores))
+        result = Imported(path, kinds, sum(file.notes for file in files), len(new_turns), files)
+        tx.summary = (
+            f"{counted(result.notes, 'note')} and {counted(result.turns, 'turn')} from {', '.join(kinds)}"
+        )
+    return result
+
+
+def _turns(reading: Reading) -> list[Turn]:
+    return [item for item in reading.items if isinstance(item, Turn)]
+
+
+def _dealt_with_once(home: Home, reading: Reading) -> Reading:
+    """Clean the turns. One that a hook has recorded under another id takes that id, and so is a repeat."""
+    turns = list(
+        {(turn.session, turn.key): turn for turn in filter(None, map(storable, _turns(reading)))}.values()
+    )
+    sessions, keys = {turn.session for turn in turns}, {turn.key for turn in turns}
+    paths = [path for session in sessions for path in session_paths(home, session)]
+    recorded: dict[tuple[str, str, str], list[str | int]] = {}
+    for path in paths + inbox_paths(home) if sessions else ():
+        for _, turn in read_turns(path):
+            if turn.key not in keys:
+                recorded.setdefault((turn.session, turn.role, turn.text.strip()), []).append(turn.turn)
+    for place, turn in enumerate(turns):
+        if twins := recorded.get((turn.session, turn.role, turn.text.strip())):
+            turns[place] = replace(turn, turn=twins.pop(0))
+    return replace(reading, items=[*(item for item in reading.items if not isinstance(item, Turn)), *turns])
+
+
+def _report(name: str, reading: Reading, notes: int, turns: int) -> FileReport:
+    remarks = [item.text for item in reading.items if isinstance(item, Remark)]
+    had_content = len(remarks) < len(reading.items)
+    status = (
+        "failed"
+        if reading.failed
+        else "imported"
+        if notes or turns
+        else "unchanged"
+        if had_content
+        else "skipped"
+    )
+    return FileReport(name, status, notes, turns, "; ".join(remarks) or ("" if had_content else "empty"))
+
+
+class _Notes:
+    """Remembers what was imported, so that a note since edited, approved or forgotten does not come back."""
+
+    def __init__(self, tx: Transaction, project: Path | None) -> None:
+        self.tx = tx
+        self.project = project
+        self.path = tx.home.state / "imports.json"
+        self.files: dict[str, list[str]] = tx.read_json(self.path, IMPORTS).get("files", {})
+        self.known = {name for names in self.files.values() for name in names}
+
+    def plan(self, reading: Reading) -> int:
+        key = ledger.short_hash(reading.path.as_posix())
+        drafts = (self._draft(reading, item) for item in reading.items if isinstance(item, Note))
+        notes = {
+            note.id: note
+            for note in (ledger.prepare(self.tx.home, d) for d in drafts if clean(d.text).strip())
+        }
+        new = [note for note in notes.values() if note.id not in self.known]
+        outdated = [name for name in self.files.get(key, []) if name not in notes]
+        for note in new:
+            ledger.plan_add(self.tx, replace(note, supersedes=tuple(self._supersede(note, outdated))))
+            self.known.add(note.id)
+            self.files.setdefault(key, []).append(note.id)
+        return len(new)
+
+    def save(self) -> None:
+        if self.files:
+            self.tx.write_json(self.path, IMPORTS, {"files": self.files})
+
+    def _draft(self, reading: Reading, note: Note) -> Note:
+        narrowed = self.project and note.scope == "global"
+        return replace(
+            note,
+            author="agent" if has_injection(note.text) else note.author,
+            scope="project" if narrowed else note.scope,
+            project=self.project if narrowed else None,
+            source=f"{reading.kind}: {reading.path.as_posix()}",
+            extra={"imported": now().date().isoformat()},
+        )
+
+    def _supersede(self, note: Note, outdated: Iterable[str]) -> Iterable[str]:
+        """An entry that changed at the source replaces its earlier import."""
+        for name in outdated:
+            old = ledger.stored_twin(self.tx, replace(note, id=name, author="agent"))
+            old = old or (
+                ledger.stored_twin(self.tx, replace(note, id=name)) if note.author == "user" else None
+            )
+            if old and old.status != "superseded" and old.title == note.title:
+                ledger.plan_change(self.tx, old, replace(old, status="superseded", pinned=False))
+                yield name

@@ -1,0 +1,109 @@
+"""What a reader is given, and what it yields."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from ga_memory.notes.model import Note
+from ga_memory.notes.times import parse_time
+from ga_memory.notes.turns import Turn
+from ga_memory.store.errors import GaMemoryError
+from ga_memory.store.frontmatter import Page, parse_page
+from ga_memory.store.text import decode_or_none, split_lines
+
+MAX_FILE_BYTES = 20_000_000
+DATE = r"(?<!\d)\d{4}[-/.年]\d\d?[-/.月]\d\d?(?!\d)"
+
+
+@dataclass(frozen=True)
+class Remark:
+    """Why a file, or a part of it, gave no note of its own."""
+
+    text: str
+
+
+Item = Note | Turn | Remark
+
+
+class SourceFile:
+    """A file of a store. `name` is its path in the store, in lower case."""
+
+    def __init__(self, root: Path, path: Path) -> None:
+        self.root = root
+        self.path = path
+        self.name = PurePosixPath(path.relative_to(root).as_posix().lower())
+
+    @cached_property
+    def text(self) -> str:
+        if self.path.stat().st_size > MAX_FILE_BYTES:
+            raise GaMemoryError(f"It is over the limit of {MAX_FILE_BYTES // 10**6} MB.", "Split it.")
+        decoded = decode_or_none(self.path.read_bytes())
+        if decoded is None or "\0" in decoded.text:
+            raise NotTextError("It is not text in UTF-8, UTF-16 or GBK.")
+        return "\n".join(split_lines(decoded.text))
+
+    @cached_property
+    def page(self) -> Page:
+        return parse_page(self.text)
+
+    @cached_property
+    def json(self) -> object:
+        """The document, or None if the file is not JSON."""
+        return parse_json(self.text)
+
+    @cached_property
+    def modified(self) -> datetime:
+        return datetime.fromtimestamp(int(self.path.stat().st_mtime)).astimezone()
+
+    def other(self, name: str) -> SourceFile | None:
+        """Another file of the store, if it is there and can be read."""
+        found = SourceFile(self.root, self.root / name)
+        try:
+            return (
+                found if found.path.is_file() and not leaves(self.root, found.path) and found.text else None
+            )
+        except (GaMemoryError, OSError):
+            return None
+
+
+class NotTextError(GaMemoryError):
+    pass
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A kind of store: how to know one by its folder, and how to read each of its files."""
+
+    name: str
+    recognises: Callable[[Path], bool]
+    read: Callable[[SourceFile], Iterable[Item]]
+
+
+def leaves(root: Path, path: Path) -> bool:
+    return not path.resolve().is_relative_to(root.resolve())
+
+
+def holds(folder: Path, *patterns: str) -> bool:
+    return any(next(folder.glob(pattern), None) for pattern in patterns)
+
+
+def parse_json(text: str | bytes) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def date_in(*texts: str) -> datetime | None:
+    """The first of the texts that is a time or holds a date."""
+    for text in texts:
+        match = re.search(DATE, text)
+        if moment := parse_time(text) or (parse_time(match[0]) if match else None):
+            return moment
+    return None

@@ -1,0 +1,93 @@
+"""Find the stores at a path, and read every file in them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ga_memory.importers.claude_code import AUTO_MEMORY
+from ga_memory.importers.dual_ledger import DUAL_LEDGER
+from ga_memory.importers.longmemory import GLOBAL_STORE, PROJECT_STORE
+from ga_memory.importers.openclaw import OPENCLAW
+from ga_memory.importers.pieces import whole
+from ga_memory.importers.source import Item, Kind, NotTextError, Remark, SourceFile, leaves
+from ga_memory.importers.tiered import TIERED
+from ga_memory.store.errors import GaMemoryError
+
+PLAIN = Kind("plain", lambda folder: False, whole)
+# In the order of asking: the later ones have the weaker signs.
+KINDS = {
+    kind.name: kind
+    for kind in (DUAL_LEDGER, GLOBAL_STORE, PROJECT_STORE, OPENCLAW, TIERED, AUTO_MEMORY, PLAIN)
+}
+_USUAL_PLACES = (
+    *("memory", "docs/memory", ".agent-memory", "workspace", ".openclaw/workspace"),
+    *("longmemory", ".claude/longmemory", "*/memory", "projects/*/memory", ".claude/projects/*/memory"),
+)
+_MACHINERY = frozenset({".git", ".hg", ".svn", ".ga_memory", "node_modules", "__pycache__", ".venv"})
+_CREDENTIALS = (".env", ".env.*", "*.pem", "*.key", "credentials*.json")
+
+
+@dataclass(frozen=True)
+class Store:
+    kind: Kind
+    root: Path
+
+
+@dataclass(frozen=True)
+class Reading:
+    path: Path
+    kind: str
+    items: list[Item]
+    failed: bool = False
+
+
+def find_stores(path: Path, kind: Kind | None) -> list[Store]:
+    """The store at the path, else those in the usual places below it. A single file is plain text."""
+    if kind or path.is_file():
+        return [Store(kind or PLAIN, path if path.is_dir() else path.parent)]
+    below = (folder for place in _USUAL_PLACES for folder in sorted(path.glob(place)) if folder.is_dir())
+    stores: list[Store] = []
+    for folder in dict.fromkeys((path, *below)):
+        found = next((kind for kind in KINDS.values() if kind.recognises(folder)), None)
+        if found and not any(folder.is_relative_to(store.root) for store in stores):
+            stores.append(Store(found, folder))
+    if not stores:
+        raise GaMemoryError(
+            f"{path} is no memory store that ga-memory knows.",
+            "--kind plain imports each of its text files as a note; `sessions import` takes transcripts.",
+        )
+    return stores
+
+
+def read_all(path: Path, stores: list[Store]) -> Iterator[Reading]:
+    """A reading for each file at or below the path, and one for each folder that is not entered."""
+    store = next((store for store in stores if path.is_relative_to(store.root)), None)
+    if store is None and not any(store.root.is_relative_to(path) for store in stores):
+        yield Reading(path, "", [Remark("outside the store")])
+    elif store and (reason := _reason_to_skip(store, path)):
+        yield Reading(path, store.kind.name, [Remark(reason)])
+    else:
+        try:
+            if path.is_dir():
+                for name in sorted(os.listdir(path)):
+                    yield from read_all(path / name, stores)
+            elif store:
+                yield Reading(path, store.kind.name, list(store.kind.read(SourceFile(store.root, path))))
+        except (GaMemoryError, OSError) as error:
+            binary = isinstance(error, NotTextError) and path.suffix.lower() not in (".md", ".txt", ".jsonl")
+            yield Reading(path, store.kind.name if store else "", [Remark(str(error))], failed=not binary)
+
+
+def _reason_to_skip(store: Store, path: Path) -> str:
+    if path == store.root:
+        return ""
+    if path.name in _MACHINERY:
+        return "a tool's own files"
+    if any(map(path.match, _CREDENTIALS)):
+        return "credentials"
+    if path.is_symlink() and (not path.is_file() or leaves(store.root, path)):
+        return "a link to somewhere else; import that separately"
+    return "" if path.is_dir() or path.is_file() else "not a regular file"

@@ -1,0 +1,136 @@
+"""Whether a later statement overrules an earlier one, judged without a model.
+
+A wrong yes hides a wish that still holds, while a wrong no only shows both, newest first.
+So only plain cases count: a repetition, a reversal, and another choice for the same thing.
+"""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from ga_memory.store.text import CJK
+
+_FILLER = (
+    r"\b(?:from (?:now|here) on|going forward|in (?:the )?future|(?:in|for) this (?:project|repo\w*)"
+    r"|make sure|change of plans?|always|ever|please|remember|actually|again|anymore|instead|only|now|use|using"
+    r"|prefers?|want|should|must|will|an?|the|to|for|in|on|with|of|that|and|i|you|we|me|my|our|all|ok|okay)\b"
+    r"|从现在(?:起|开始)|从今(?:以后|往后)|以后|今后|往后|记住|记得|永远|始终|总是|一律|统一|务必|必须|全部|还是"
+    r"|这个项目|改[用成为]|换[用成]|使用|[请都要用再了的吧我你们来只]"
+)
+_NEGATION = r"\b(?:never|don'?t|do not|not|stop|avoid|no longer|no more)\b|不要|不许|不准|禁止|不再|不用|(?<![分特区级识类个])别"
+_CONTRAST = r"\b(?:instead of|rather than)\b|而不是|而非|代替|替代"
+_CLAUSE_END = r"[,;:!，。；：！]|\.(?:\s|$)|\b(?:but|and(?= never| don| always))\b"
+_SYNONYMS = {
+    "reply": r"\b(?:answer|respond|response|replies|speak|talk)s?\b|回答|回复|交流|对话",
+    "indent": r"\bindent\w*|缩进",
+    "tabs": r"\btabs?\b|制表符",
+    "spaces": r"\bspaces?\b|空格",
+    "chinese": r"中文|汉语",
+    "english": r"英文|英语",
+    "japanese": r"日文|日语",
+    "single": r"单(?=引号)",
+    "double": r"双(?=引号)",
+    "concise": r"\b(?:brief|short|terse)\b|简洁|简短",
+    "detailed": r"\b(?:verbose|long)\b|详细",
+}
+# Choices that rule each other out, and the words that merely say what they are for.
+_RIVALS = {
+    "tabs spaces": "indent code",
+    "npm pnpm yarn bun": "install package manager dependencie 安 装 依 赖 包 管 理",
+    "pip uv poetry conda pipenv": "install package manager dependencie python 安 装 依 赖 包 管 理",
+    "chinese english japanese french german spanish korean russian": "language",
+    "pytest unittest": "test run write 测 试 写 跑",
+    "jest vitest mocha": "test run write 测 试 写 跑",
+    "postgres postgresql mysql sqlite mongodb": "database as 数 据 库",
+    "single double": "",
+    "concise detailed": "be keep",
+    "light dark": "",
+    "metric imperial": "unit",
+    "celsius fahrenheit": "",
+    "british american": "",
+    "rebase merge squash": "",
+}
+# Statements that fill one slot. What the pattern's groups match names the slot.
+_SLOTS = (
+    r"\b(call me|address me as)\b|(叫我|称呼我)",
+    r"\b((?:my|our|the) [\w ]{2,40}?) (?:is|are) (?:now )?[^\s,]+(?: [^\s,]+)?$",
+    r"((?:我的|我们的)\w{1,12}?)(?:是|改成|改为)",
+    r"\buse [\w.+#-]+ ((?:for|as|to) [\w ]{3,60})$",
+    r"用 ?[a-z][a-z0-9.+#-]* ?([^\x00-\x7f，]{2,20})$",
+)
+
+
+class _Stance(NamedTuple):
+    wanted: frozenset[str]
+    refused: tuple[frozenset[str], ...]
+    slot: frozenset[str]
+
+
+def overrules(later: str, earlier: str) -> bool:
+    new, old = _stance(later), _stance(earlier)
+    # What an earlier statement asked beyond the point at issue must not go down with it.
+    if sum(map(len, (old.wanted, *old.refused))) > 16:
+        return new == old
+    return (
+        (new == old and bool(new.wanted or new.refused))
+        or any(words <= old.wanted for words in new.refused)
+        or any(_asks_for(new.wanted, words) for words in old.refused)
+        or (bool(new.slot) and new.slot == old.slot)
+        or _other_choice(new.wanted, old.wanted)
+    )
+
+
+def headword(definition: str) -> str:
+    """The term that a glossary entry explains, or "" if it names none."""
+    match = re.match(r"(.{1,60}?)(?:[:：=]| [-–—] | means | stands for |是指|指的是)", definition)
+    return match[1].strip(" *`\"'“”").casefold() if match else ""
+
+
+def _asks_for(wanted: frozenset[str], refused: frozenset[str]) -> bool:
+    return bool(wanted) and _subject(wanted) == _subject(refused)
+
+
+def _subject(words: frozenset[str]) -> frozenset[str]:
+    for rivals, purpose in _RIVALS.items():
+        if words.intersection(rivals.split()):
+            words -= set(purpose.split())
+    return words
+
+
+def _other_choice(new: frozenset[str], old: frozenset[str]) -> bool:
+    new, old = _subject(new), _subject(old)
+    numbers = {word for word in new | old if word[0].isdigit()}
+    for rivals in (*(set(names.split()) for names in _RIVALS), numbers):
+        if new & rivals and old & rivals and not new & old & rivals:
+            rest, old_rest = new - rivals - numbers, old - rivals - numbers
+            if rest == old_rest and (rest or rivals is not numbers):
+                return True
+    return False
+
+
+@lru_cache(maxsize=1024)
+def _stance(statement: str) -> _Stance:
+    text = statement[:1000].lower().replace("’", "'").strip(" .!。！\n")
+    wanted: set[str] = set()
+    refused = []
+    for clause in re.split(_CLAUSE_END, text):
+        chosen, *rejected = re.split(_CONTRAST, clause, maxsplit=1)
+        before, *negated = re.split(_NEGATION, chosen, maxsplit=1)
+        if negated:
+            refused.append(_words(f"{before} {negated[0]}"))
+        else:
+            wanted |= _words(before)
+        refused += [_words(re.split(r" (?:for|in|to|when) ", part)[0]) for part in rejected]
+    slot = next(filter(None, (re.search(pattern, text) for pattern in _SLOTS)), None)
+    named = slot and not re.search(_NEGATION, text) and _words(slot[slot.lastindex or 0])
+    return _Stance(frozenset(wanted), tuple(filter(None, refused)), named or frozenset())
+
+
+def _words(text: str) -> frozenset[str]:
+    for word, pattern in _SYNONYMS.items():
+        text = re.sub(pattern, f" {word} ", text)
+    words = re.findall(rf"[{CJK}]|\d+(?:\.\d+)*|[^\W\d_{CJK}]+[+#]*", re.sub(_FILLER, " ", text))
+    kept = " ".join(_RIVALS).split()
+    return frozenset(word if word in kept or len(word) < 4 else word.removesuffix("s") for word in words)
