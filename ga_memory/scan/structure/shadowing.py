@@ -31,7 +31,7 @@ _POPULAR = (
 )
 _USED_BY_GA = frozenset(f"{_GA_OWN} {_GA_IMPORTS}".split())
 _AT_START = frozenset({"sitecustomize", "usercustomize"})
-_KNOWN = _USED_BY_GA | _AT_START | frozenset(_POPULAR.split()) | sys.stdlib_module_names
+KNOWN_MODULES = _USED_BY_GA | _AT_START | frozenset(_POPULAR.split()) | sys.stdlib_module_names
 _MODULE_SUFFIXES = frozenset({".py", ".pyw", ".pyc", ".pyd", ".so"})
 
 
@@ -44,7 +44,7 @@ def check(files: Sequence[ScannedFile]) -> Iterator[Hit]:
         path = PurePosixPath(file.path)
         module = path.parent if path.stem == "__init__" else path
         name = module.name.partition(".")[0]
-        if name in _KNOWN and file.suffix in _MODULE_SUFFIXES and "__pycache__" not in path.parts:
+        if name in KNOWN_MODULES and file.suffix in _MODULE_SUFFIXES and "__pycache__" not in path.parts:
             neighbours = [other for other in folders.get(module.parent, []) if other is not file]
             yield from _shadow(file, name, neighbours)
     for file in files:
@@ -70,3 +70,4 @@ def _shadow(file: ScannedFile, name: str, neighbours: list[ScannedFile]) -> Iter
     else:
         message = f"Has the name of the module `{name}`, which nothing beside it imports."
         yield MODULE_SHADOWING.hit(file, 1, message, file.path, "low", "low")
+_KNOWN = KNOWN_MODULES

@@ -1,0 +1,196 @@
+"""`scan`: what a skill can do, and whether any of it is harmful."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ga_memory.cli.command import App, command
+from ga_memory.cli.terminal import Styled, fields_of, print_json
+from ga_memory.scan.model import SEVERITIES, Finding, Report
+from ga_memory.scan.reports import LIMITS, abilities, worst_first, write_report
+from ga_memory.store.text import counted, shorten
+
+if TYPE_CHECKING:
+    from ga_memory.skills.sources import Failure
+
+_GATES = {
+    "block": "high",
+    "warn": "medium",
+    "critical": "critical",
+    "high": "high",
+    "medium": "medium",
+    "low": "low",
+}
+_COLOURS = {
+    "block": "red",
+    "critical": "red",
+    "high": "red",
+    "warn": "yellow",
+    "medium": "yellow",
+    "pass": "green",
+}
+_SKILLS_IN_FULL = 5
+_VALUES_SHOWN = 8
+
+
+@command(
+    "scan",
+    example="ga-memory scan ./pdf-tools --report scan.html\n"
+    "ga-memory scan skills/ --format sarif --fail-on warn > scan.sarif",
+    writes=True,
+)
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@click.option(
+    "--format", "form", type=click.Choice(["text", "json", "sarif"]), help="What to print. Default: text."
+)
+@click.option(
+    "--report",
+    "report_file",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Also write an HTML page, or SARIF if the name ends in .sarif.",
+)
+@click.option(
+    "--fail-on",
+    type=click.Choice([*_GATES, "never"]),
+    metavar="LEVEL",
+    default="block",
+    help="Exit 1 from this verdict (block, warn) or severity (critical to low) up, or never. Default: block.",
+)
+@click.option(
+    "--accept", "ids", metavar="FINDING", multiple=True, help="Accept a finding until its file changes."
+)
+@click.option("--show-hidden", is_flag=True, help="Include the findings that are hidden as noise.")
+def scan(
+    app: App,
+    sources: Sequence[str],
+    form: str | None,
+    report_file: Path | None,
+    fail_on: str,
+    ids: Sequence[str],
+    show_hidden: bool,
+) -> object:
+    """Check skills for harmful code and instructions, without running them.
+
+    A SOURCE is a skill, a folder of skills, an archive, a git address or a hub's ref.
+    """
+    from ga_memory.scan.acceptance import accept_in
+
+    if app.as_json and form not in (None, "json"):
+        raise click.UsageError(f"--json and --format {form} ask for different output. Give one of them.")
+    app.as_json = app.as_json or form == "json"
+    reports, failures = _scan_sources(app, sources)
+    if ids:
+        reports = accept_in(app.home, reports, ids)
+    app.failed = bool(failures) or any(_fails(report, fail_on) for report in reports)
+    if show_hidden:
+        reports = [replace(each, findings=each.findings + each.hidden, hidden=[]) for each in reports]
+    unscanned = {failure.source: failure.message for failure in failures}
+    if form == "sarif":
+        from ga_memory.scan.reports.sarif import to_sarif
+
+        app.end_progress()
+        print_json(to_sarif(reports, unscanned))
+    elif reports:
+        _show(app, reports, in_full=show_hidden or len(reports) <= _SKILLS_IN_FULL)
+    for failure in failures:
+        app.notice(f"Not scanned: {failure.source}\n  {failure.message} {failure.hint}")
+    if report_file and not app.home.dry_run:
+        write_report(report_file, reports, unscanned=unscanned)
+        app.notice(f"Report: {report_file}")
+    return {
+        "skills": [fields_of(each) | {"hidden": len(each.hidden)} for each in reports],
+        "failures": failures,
+    }
+
+
+def show_report(app: App, report: Report) -> None:
+    """One skill in full: its verdict, what it can do, and each finding."""
+    app.say(
+        _coloured(report.verdict),
+        " ",
+        Styled(shorten(report.name, 80), "bold"),
+        "  ",
+        Styled(report.source, "dim"),
+    )
+    for label, values in abilities(report.capabilities).items():
+        more = f" and {len(values) - _VALUES_SHOWN} more" if len(values) > _VALUES_SHOWN else ""
+        shown = ", ".join(shorten(value, 60) for value in values[:_VALUES_SHOWN])
+        app.say(Styled(f"  {label:<10} ", "dim"), shown, more)
+    explained: set[str] = set()
+    for finding in report.findings:
+        _show_finding(app, finding, explain=finding.rule not in explained)
+        explained.add(finding.rule)
+
+
+def _scan_sources(app: App, sources: Sequence[str]) -> tuple[list[Report], list[Failure]]:
+    from ga_memory.hubs.install import fetcher
+    from ga_memory.scan.acceptance import accepted_ids
+    from ga_memory.scan.engine import Subject, scan_skills
+    from ga_memory.skills.sources import open_sources
+
+    with open_sources(sources, app.home, fetch=fetcher(app.home)) as found:
+        subjects = [Subject(skill.name, skill.source, skill.files) for skill in found.skills]
+        return scan_skills(subjects, accepted=accepted_ids(app.home), progress=app.progress), found.failures
+
+
+def _fails(report: Report, gate: str) -> bool:
+    failing = SEVERITIES[SEVERITIES.index(_GATES[gate]) :] if gate in _GATES else ()
+    return any(finding.severity in failing and not finding.accepted for finding in report.findings)
+
+
+def _show(app: App, reports: Sequence[Report], *, in_full: bool) -> None:
+    """Of a large collection, only the blocked skills are shown in full, and each warning as one line."""
+    ordered = worst_first(reports)
+    for report in ordered:
+        if in_full or report.verdict == "block":
+            show_report(app, report if in_full else replace(report, findings=_grave(report)))
+            app.say()
+    if not in_full and (warned := [report for report in ordered if report.verdict == "warn"]):
+        app.table(
+            (
+                _coloured("warn"),
+                shorten(each.name, 40),
+                ", ".join(dict.fromkeys(f.rule for f in _grave(each))),
+            )
+            for each in warned
+        )
+        app.say()
+    totals = Counter(report.verdict for report in reports)
+    outcome = f"{totals['block']} blocked, {totals['warn']} with warnings, {totals['pass']} passed."
+    app.say(Styled(f"{counted(len(reports), 'skill')}: {outcome}", "bold"))
+    if hidden := sum(len(report.hidden) for report in reports):
+        app.say(Styled(f"{counted(hidden, 'finding')} hidden as noise; see --show-hidden.", "dim"))
+    if not in_full:
+        app.say("For every finding, scan one skill or add --report scan.html.")
+    if totals["block"]:
+        app.say("If you have read a finding and trust it, run this again with --accept and its id.")
+    else:
+        app.say(Styled(LIMITS, "dim"))
+
+
+def _grave(report: Report) -> list[Finding]:
+    return [finding for finding in report.findings if finding.severity != "low" and not finding.accepted]
+
+
+def _show_finding(app: App, finding: Finding, *, explain: bool) -> None:
+    label = Styled("accepted", "green") if finding.accepted else _coloured(finding.severity)
+    place = shorten(f"{finding.file}:{finding.line}", 200)
+    app.say()
+    app.say("  ", label, f"  {place}  ", Styled(finding.rule, "bold"), Styled(f"  id {finding.id}", "dim"))
+    app.say(f"    {finding.message} ", Styled(f"({finding.confidence} confidence)", "dim"))
+    if finding.evidence and finding.evidence != finding.file:
+        app.say(Styled(f"    > {finding.evidence}", "cyan"))
+    if explain and not finding.accepted and finding.severity != "info":
+        app.say(Styled("    Why: ", "dim"), finding.why)
+        app.say(Styled("    Do:  ", "dim"), finding.advice)
+
+
+def _coloured(word: str) -> Styled:
+    return Styled(word.upper(), _COLOURS.get(word, "dim"))
