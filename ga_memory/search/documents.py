@@ -1,0 +1,233 @@
+"""Read a file of any layer as documents."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from ga_memory.notes.depths import title_of
+from ga_memory.notes.times import parse_time
+from ga_memory.notes.turns import parse_turns, turns_folder
+from ga_memory.search import cues
+from ga_memory.search.areas import Area
+from ga_memory.search.model import Document, Passage
+from ga_memory.search.passages import masked, of_message, of_page
+from ga_memory.search.view import plain
+from ga_memory.store.home import Home
+from ga_memory.store.injections import without_injections
+from ga_memory.store.text import decode, decode_or_none, shorten, split_lines
+
+HISTORIES = "all_histories.txt"
+MAX_PROSE_BYTES = 64 << 20
+MAX_OTHER_BYTES = 1 << 20
+_PROSE = (".md", ".markdown", ".txt")
+_SCRIPTS = (".py", ".sh", ".ps1", ".js", ".mjs", ".ts", ".bat", ".cmd")
+_SUMMARY_CHARACTERS = 400
+
+
+def read_documents(
+    home: Home, area: Area, path: Path, unchanged: Collection[tuple[str, str]] = ()
+) -> Iterator[Document]:
+    """A member whose name and stamp are in `unchanged` comes without its passages."""
+    kind = place(home, area, path)[1]
+    if kind == "note":
+        yield _note(home, path)
+    elif kind == "turn":
+        yield from _turns(path)
+    elif kind == "log":
+        yield from _histories(path) if path.name == HISTORIES else _logs(path, unchanged)
+    else:
+        yield from _page(home, area, path)
+
+
+def place(home: Home, area: Area, path: Path) -> tuple[str, str]:
+    """A file's layer and type. Any note's type is `note` until it has been read."""
+    suffix = path.suffix.lower()
+    if area.kind in ("notes", "retired"):
+        return "L3" if area.is_hot else "L4", "note"
+    if area.kind == "cold" and suffix == ".jsonl" and path.is_relative_to(turns_folder(home)):
+        return "L4", "turn"
+    if area.kind in ("cold", "logs"):
+        return "L4", "log" if area.kind == "logs" or path.name == HISTORIES or is_archive(path) else "file"
+    if path in (home.l1, home.l2):
+        return ("L1", "index") if path == home.l1 else ("L2", "fact")
+    if suffix in _SCRIPTS:
+        return "L3", "script"
+    in_sop = area.kind == "top" or path.name.upper() == "SKILL.MD" or re.fullmatch(r"part\d+\.md", path.name)
+    return "L3", "sop" if suffix == ".md" and in_sop else "file"
+
+
+def timestamp(text: str) -> float | None:
+    moment = parse_time(text)
+    return moment.timestamp() if moment else None
+
+
+def _note(home: Home, path: Path) -> Document:
+    from ga_memory.notes.ledger import read_note
+
+    note = read_note(home, path)
+    text, title, tags = masked(note.text), masked(note.title), [masked(tag) for tag in note.tags]
+    # A title that is only the text's first line is no reason for its words to count double.
+    head = [
+        title if note.title != title_of(note.text) or text.startswith("#") else "",
+        *tags,
+        masked(note.purpose),
+    ]
+    named = [] if path.stem.endswith(note.id) else [path.stem]
+    time = note.updated.timestamp()
+    recalled = note.type != "state" and not note.retired
+    phrases = [*tags, cues.defined_term(title)] if note.type == "term" else tags
+    advice = note.type in ("lesson", "preference") or note.pinned
+    return Document(
+        note.layer,
+        note.type,
+        title,
+        note=note.id,
+        author=note.author,
+        scope=note.scope,
+        project=plain(home.label(note.project)) if note.project else "",
+        session=plain(note.session),
+        tags="".join(f"\n{tag.casefold()}\n" for tag in tags),
+        time=time,
+        expires=note.expires.timestamp() if note.expires else None,
+        status="retired" if note.retired and note.status == "active" else note.status,
+        pinned=note.pinned,
+        summary=shorten(text if title.rstrip("…") in text else f"{title}: {text}", _SUMMARY_CHARACTERS),
+        passages=of_page(text, note.line, " ".join([*head, *map(masked, named)])),
+        keys=cues.as_keys(phrases) if recalled else (),
+        about=cues.as_about(f"{title} {text[:_SUMMARY_CHARACTERS]}") if recalled and advice else "",
+    )
+
+
+def _turns(path: Path) -> Iterator[Document]:
+    sessions: dict[str, list[Passage]] = {}
+    projects: dict[str, str] = {}
+    for line, turn in parse_turns(path.read_bytes(), path):
+        projects[turn.session] = turn.project
+        passages = sessions.setdefault(turn.session, [])
+        passages += of_message(
+            masked(turn.text), line, turn.role, timestamp(turn.time), json.dumps(turn.turn)
+        )
+    for session, passages in sessions.items():
+        name, project = masked(session), plain(projects[session])
+        yield Document(
+            "L4", "turn", name, name, scope="session", project=project, session=name, passages=passages
+        )
+
+
+def is_archive(path: Path) -> bool:
+    from ga_memory.sessions.reading import is_archive_name
+
+    return is_archive_name(path.name)
+
+
+def _logs(path: Path, unchanged: Collection[tuple[str, str]]) -> Iterator[Document]:
+    from ga_memory.sessions.reading import read_logs
+
+    for log, entries in read_logs(path):
+        member, name, title = plain(log.member or ""), masked(log.name), masked(log.title)
+        stamp = f"{log.size} {log.mtime} {log.origin.sha256 if log.origin else ''} {title}" if member else ""
+        passages: list[Passage] = []
+        for entry in () if (member, stamp) in unchanged else entries:
+            time = entry.time.timestamp() if entry.time else None
+            passages += of_message(masked(without_injections(entry.text)), entry.line, entry.role, time)
+        passages[:1] = [first._replace(head=title) for first in passages[:1]]
+        yield Document(
+            "L4",
+            "log",
+            title or name,
+            member,
+            stamp,
+            scope="session",
+            session=name,
+            time=log.mtime,
+            passages=passages,
+        )
+
+
+def _histories(path: Path) -> Iterator[Document]:
+    # GenericAgent appends UTF-8 to this file, and one torn character must not hide all the rest.
+    data = path.read_bytes()
+    decoded = decode_or_none(data)
+    text = masked(decoded.text if decoded else data.decode("utf-8", "replace"))
+    name = path.name
+    sessions: dict[str, list[Passage]] = {name: []}
+    for number, line in enumerate(split_lines(text), 1):
+        if line.startswith("SESSION: "):
+            name = line.removeprefix("SESSION: ").strip()
+        elif line.strip("= "):
+            label = re.match(r"\[USER\]: ?|\[Agent\] ?|", line)
+            role = {"[U": "user", "[A": "assistant"}.get(label[0][:2], "") if label else ""
+            sessions.setdefault(name, []).extend(
+                of_message(line[label.end() if label else 0 :], number, role, None)
+            )
+    for name, passages in sessions.items():
+        yield Document("L4", "log", name, name, scope="session", session=name, passages=passages)
+
+
+def _page(home: Home, area: Area, path: Path) -> Iterator[Document]:
+    from ga_memory.insight.catalog import CATALOG_TITLE
+
+    status = path.stat()
+    suffix = path.suffix.lower()
+    readable = status.st_size <= (MAX_PROSE_BYTES if suffix in _PROSE else MAX_OTHER_BYTES)
+    data = path.read_bytes() if readable else b""
+    decoded = decode(data, home.label(path)) if suffix in _PROSE else decode_or_none(data)
+    text = masked(decoded.text) if decoded else ""
+    if text.startswith(CATALOG_TITLE):
+        return
+    name = masked(path.relative_to(area.folder).as_posix())
+    title = _title(text) if suffix in _PROSE else ""
+    layer, kind = place(home, area, path)
+    head = f"{name.removesuffix(path.suffix)} {title}" if layer not in ("L1", "L2") else ""
+    page = Document(layer, kind, title or name, time=status.st_mtime, passages=of_page(text, 1, head))
+    yield _with_cues(home, page, path, text) if layer == "L3" and suffix in (*_PROSE, *_SCRIPTS) else page
+    if layer == "L1":
+        yield from _pointers(text)
+
+
+def _title(text: str) -> str:
+    heading = re.search(r"^# +(\S.*)", text[:2000], re.MULTILINE)
+    return title_of(heading[1]) if heading else ""
+
+
+def _with_cues(home: Home, page: Document, path: Path, text: str) -> Document:
+    """An SOP or script is recalled by its name and by what its head says of when to use it."""
+    from ga_memory.insight.catalog import _entry, _front_page
+
+    folder = path.parent
+    if folder == home.memory:
+        entry = _entry(path.name, path, text[:4000])
+    elif (
+        folder.parent == home.memory
+        and not folder.with_name(f"{folder.name}.md").exists()
+        and _front_page(folder) == path
+    ):
+        entry = _entry(f"{folder.name}/", path, text[:4000])
+    else:
+        return page
+    name = re.sub(r"(?i)([_ -]sop)?(\.\w+|/)?$", "", masked(entry.name))
+    phrases = cues.trigger_phrases(entry.triggers) if entry.stated else []
+    return page._replace(
+        summary=entry.triggers,
+        keys=cues.as_keys([name if cues.as_about(name) else masked(entry.name), *phrases]),
+        about=cues.as_about(f"{name} {page.title.removesuffix(path.name)} {entry.triggers}"),
+    )
+
+
+def _pointers(text: str) -> Iterator[Document]:
+    """The trigger words that L1 gives to the names on it, as in `browser_sop(logins)`."""
+    from ga_memory.insight import layout
+
+    words: dict[str, list[str]] = {}
+    for line in layout.parse("\n".join(split_lines(text))):
+        for pointer in map(layout.as_pointer, line.items if line.kind in ("l3", "other") else []):
+            if pointer:
+                words.setdefault(pointer.name, []).extend([pointer.label, pointer.gloss])
+    for name, said in words.items():
+        use_when = ", ".join(filter(None, (part.strip(" :：()（）[]→->") for part in said)))
+        if about := cues.as_about(use_when):
+            keys = cues.as_keys(cues.trigger_phrases(use_when))
+            yield Document("L1", "pointer", name, name, summary=use_when, keys=keys, about=about)

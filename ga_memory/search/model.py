@@ -1,0 +1,59 @@
+"""What the index holds. All text in here is masked."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+SPOKEN = ("turn", "log")
+"""The types of document whose passages are the messages of a conversation."""
+FILE_TYPES = ("index", "fact", "sop", "script", "file", *SPOKEN)
+"""The types of document, besides those of notes."""
+
+
+class Passage(NamedTuple):
+    """A message, or a few lines of a file. `head` holds words that count more, such as a title.
+
+    The rest serves ranking: `speaker` is a name that labels the message and `addressee` one that it greets,
+    `asks` is 1 if it holds a question and 2 if it ends in one, and `dated` tells that it speaks of a time.
+    """
+
+    line: int
+    text: str
+    head: str = ""
+    time: float | None = None
+    author: str = ""
+    turn: str = ""
+    speaker: str = ""
+    addressee: str = ""
+    length: int = 0
+    asks: int = 0
+    dated: bool = False
+
+
+class Document(NamedTuple):
+    """A note, a file, or one `member` of a file, such as a log in an archive.
+
+    A `stamp` that is the same as last time spares reading the member. `note` is a note's id.
+    `keys` and `about` are what `recall` goes by: phrases that trigger it, and words on when it is wanted.
+    """
+
+    layer: str
+    type: str
+    title: str
+    member: str = ""
+    stamp: str = ""
+    note: str = ""
+    author: str = ""
+    scope: str = "global"
+    project: str = ""
+    session: str = ""
+    tags: str = ""
+    time: float | None = None
+    expires: float | None = None
+    status: str = "active"
+    pinned: bool = False
+    summary: str = ""
+    passages: Sequence[Passage] = ()
+    keys: Sequence[str] = ()
+    about: str = ""

@@ -1,0 +1,87 @@
+"""Cut text into passages, and note what ranking wants to know about each."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from ga_memory.search.model import Passage
+from ga_memory.search.terms import fold
+from ga_memory.store.secrets import mask_personal_numbers, mask_secrets
+from ga_memory.store.text import split_lines
+
+_ENOUGH_CHARACTERS = 700
+_MAX_CHARACTERS = 2400
+_SPEAKER = re.compile(r"([^\W\d_]{2,20})(?: [A-Z]\w{1,20})?[:：](?!/)")
+_GREETING = re.compile(r"\b(?:Hey|Hi|Hello|Thanks|Thank you|Dear|Bye),? ([A-Z][a-z]{1,20})[,.!?]")
+_TIME_WORD = re.compile(
+    r"\b(?:ago|last|next|recently|tomorrow|tonight|weekend|week|month|year|[a-z]{2,6}day|20\d\d)s?\b"
+    r"|[昨今明前后]天|[上下本][个]?[周月]|[去今明]年|星期|\d[年月日号]"
+)
+
+
+def masked(text: str) -> str:
+    """Text as the index may hold it and a command may show it. It keeps its number of lines."""
+    return mask_personal_numbers(mask_secrets(text.encode("utf-8", "replace").decode().replace("\0", " ")))
+
+
+def of_page(text: str, first_line: int = 1, head: str = "") -> list[Passage]:
+    """A masked text in passages that end at headings and, once long enough, at blank lines."""
+    passages = []
+    for offset, block in _blocks(split_lines(text)):
+        passages += [Passage(first_line + offset, part, length=_length(part)) for part in _parts(block)]
+    first, *rest = passages or [Passage(first_line, "")]
+    return [first._replace(head=head), *rest]
+
+
+def of_message(text: str, line: int, role: str, time: float | None, turn: str = "") -> Iterator[Passage]:
+    """A masked message: one passage unless it is very long."""
+    author = {"user": "user", "assistant": "agent"}.get(role, "")
+    speaker = _SPEAKER.match(text)
+    for part in _parts(text):
+        greeting = _GREETING.search(part)
+        yield Passage(
+            line,
+            part,
+            time=time,
+            author=author,
+            turn=turn,
+            speaker=fold(speaker[1]) if speaker else "",
+            addressee=greeting[1].lower() if greeting else "",
+            length=_length(part),
+            asks=("?" in part or "？" in part) + part.rstrip().endswith(("?", "？")),
+            dated=_TIME_WORD.search(part.lower()) is not None,
+        )
+
+
+def _blocks(lines: list[str]) -> Iterator[tuple[int, str]]:
+    start = size = 0
+    has_body = False
+    for number, line in enumerate(lines):
+        heading = line.startswith("#")
+        if (
+            size + len(line) > _MAX_CHARACTERS
+            or (has_body and heading)
+            or (size > _ENOUGH_CHARACTERS and not line)
+        ):
+            yield start, "\n".join(lines[start:number])
+            start, size, has_body = number, 0, False
+        size += len(line) + 1
+        has_body = has_body or (not heading and bool(line.strip()))
+    yield start, "\n".join(lines[start:])
+
+
+def _parts(text: str) -> Iterator[str]:
+    start = 0
+    while len(text) - start > _MAX_CHARACTERS:
+        limit = start + _MAX_CHARACTERS
+        end = max(text.rfind(mark, limit - 400, limit) for mark in "\n 。，") + 1 or limit
+        yield text[start:end]
+        start = end
+    if text[start:].strip():
+        yield text[start:]
+
+
+def _length(text: str) -> int:
+    """In words, roughly, in any script."""
+    return len(text.encode()) // 6

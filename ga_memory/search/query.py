@@ -1,0 +1,153 @@
+"""Search every layer."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+import time
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+
+from ga_memory.notes.filters import Filters
+from ga_memory.search.index import ask
+from ga_memory.search.model import SPOKEN
+from ga_memory.search.ranking import Ranked, rank
+from ga_memory.search.schema import POSITION_BITS, unpacked
+from ga_memory.search.snippets import snippet
+from ga_memory.search.terms import query_terms
+from ga_memory.search.view import EVERYTHING, View, filtered, in_scope
+from ga_memory.store.home import Home
+from ga_memory.store.pause import require_reading
+
+MAX_QUERY_CHARACTERS = 4000
+MEMBER_MARK = "::"
+_FURTHER_PASSAGE = 0.6
+_EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
+
+
+@dataclass(frozen=True)
+class Hit:
+    """`id` is what `get` takes. `line` counts within `member` if the file is an archive.
+
+    A hit is `historical` if it is in L4, or a note that is no longer in force, as `status` then says.
+    """
+
+    id: str
+    layer: str
+    path: str
+    line: int
+    title: str
+    snippet: str
+    type: str
+    score: float
+    historical: bool
+    status: str
+    author: str | None = None
+    scope: str | None = None
+    time: str | None = None
+    member: str | None = None
+    session: str | None = None
+    turn: str | int | None = None
+
+    @property
+    def citation(self) -> str:
+        return cite(self.path, self.member, self.line)
+
+
+def cite(path: str, member: str | None, line: int) -> str:
+    return f"{path}{MEMBER_MARK + member if member else ''}#{line}"
+
+
+def search(
+    home: Home,
+    query: str,
+    limit: int = 10,
+    filters: Filters | None = None,
+    *,
+    project: Path | None = None,
+    session: str = "",
+    everywhere: bool = False,
+) -> list[Hit]:
+    """The best hits first. Notes of other projects and sessions than these are left out, unless `everywhere`."""
+    require_reading(home)
+    view = filtered(EVERYTHING if everywhere else in_scope(home, project, session), filters or Filters())
+    return ask(home, lambda db: find(db, query, view, limit), project)
+
+
+def find(db: sqlite3.Connection, query: str, view: View, limit: int, *, coverage: float = 0) -> list[Hit]:
+    """Search an open index. A hit must itself hold the share `coverage` of the query's weight."""
+    query = query[:MAX_QUERY_CHARACTERS]
+    terms = query_terms(query)
+    hits: list[Hit] = []
+    seen: set[object] = set()
+    passages_shown: Counter[str] = Counter()
+    for ranked in rank(db, query, view, limit):
+        if len(hits) >= limit and ranked.score <= hits[limit - 1].score:
+            break
+        if ranked.coverage < coverage:
+            continue
+        row = _row(db, ranked.passage)
+        if (identity := _identity(row)) not in seen:
+            seen.add(identity)
+            # One long file must not crowd out the others.
+            damping = _FURTHER_PASSAGE ** passages_shown[row["path"]] if row["layer"] == "L3" else 1
+            passages_shown[row["path"]] += 1
+            hits.append(_hit(row, ranked._replace(score=ranked.score * damping), terms))
+            hits.sort(key=lambda hit: -hit.score)
+    return hits[:limit]
+
+
+def _row(db: sqlite3.Connection, passage: int) -> sqlite3.Row:
+    cursor = db.execute(
+        "SELECT d.*, p.line, p.text, p.turn, p.author AS speaking, coalesce(p.time, d.time) AS moment"
+        f" FROM passages p JOIN documents d ON d.id = p.id >> {POSITION_BITS} WHERE p.id = ?",
+        [passage],
+    )
+    return sqlite3.Row(cursor, cursor.fetchone())
+
+
+def _identity(row: sqlite3.Row) -> object:
+    """What two passages share if they are one hit. A log's words may be in the history and the archive too."""
+    if row["type"] == "turn":
+        return row["session"], row["turn"], row["speaking"]
+    if row["type"] == "log":
+        return row["session"], row["text"].strip()
+    return row["path"] if row["note"] else (row["path"], row["line"])
+
+
+def _hit(row: sqlite3.Row, ranked: Ranked, terms: list[str]) -> Hit:
+    offset, shown = snippet(row["text"], terms)
+    path, kind = unpacked(row["path"]), row["type"]
+    line = row["line"] + (0 if kind in SPOKEN else offset)
+    member = row["member"] if row["stamp"] else None
+    expired = row["status"] == "active" and row["expires"] is not None and row["expires"] <= time.time()
+    status = "expired" if expired else row["status"]
+    return Hit(
+        id=row["note"] or cite(path, member, line),
+        layer=row["layer"],
+        path=path,
+        line=line,
+        title=row["title"],
+        snippet=shown or row["title"],
+        type=kind,
+        score=round(ranked.score, 4),
+        historical=row["layer"] == "L4" or status != "active",
+        status=status,
+        author=row["author"] or row["speaking"] or None,
+        scope=row["scope"],
+        time=_iso(row["moment"]),
+        member=member,
+        session=row["session"] or None,
+        turn=json.loads(row["turn"]) if row["turn"] else None,
+    )
+
+
+def _iso(seconds: float | None) -> str | None:
+    if seconds is None:
+        return None
+    try:
+        return (_EPOCH + timedelta(seconds=int(seconds))).astimezone().isoformat()
+    except (ValueError, OverflowError, OSError):
+        return None

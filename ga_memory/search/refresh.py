@@ -1,0 +1,148 @@
+"""Compare the index with the files, and bring it up to date. When nothing changed, this loads no parser."""
+
+from __future__ import annotations
+
+import sqlite3
+import time
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from ga_memory.search.areas import UNSETTLED, Area, Listing, areas, folder_stamp, walk
+from ga_memory.search.schema import is_busy, packed, unpacked
+from ga_memory.store.home import Home
+
+Reach = Literal["all", "hot", "quick"]
+"""Every area; only those of SOPs and live notes; or these at a glance, which is what a hook has time for.
+
+A glance misses a note that was edited in place, and waits neither for a long backlog nor for another process.
+"""
+
+_BATCH_SECONDS = 2.0
+_QUICK_SECONDS = 1.0
+
+
+class _Known(NamedTuple):
+    stamp: int
+    contents: int
+
+
+class _Stale(NamedTuple):
+    """A folder that differs from the index. Without a listing, it is gone."""
+
+    area: Area
+    label: str
+    listing: Listing | None
+
+
+def refresh(db: sqlite3.Connection, home: Home, project: Path | None, reach: Reach) -> None:
+    stale, quick = list(_stale_folders(db, home, project, reach)), reach == "quick"
+    if not stale:
+        return
+    try:
+        # Cold areas have the lowest ids, and FTS5 is fastest when ids ascend.
+        _update(db, home, stale if quick else stale[::-1], quick)
+    except sqlite3.OperationalError as error:
+        if not (quick and is_busy(error)):
+            raise
+        db.rollback()
+
+
+def _stale_folders(
+    db: sqlite3.Connection, home: Home, project: Path | None, reach: Reach
+) -> Iterator[_Stale]:
+    known: dict[bytes, dict[str, _Known]] = {}
+    query = "SELECT area, path, stamp, contents FROM folders"
+    for key, path, *stamps in db.execute(query + " WHERE area >= CAST('notes' AS BLOB)" * (reach != "all")):
+        known.setdefault(key, {})[unpacked(path)] = _Known(*stamps)
+    for area in areas(home, project):
+        folders = known.pop(_key(home, area), {})
+        if reach != "all" and not area.is_hot:
+            continue
+        if reach == "quick" and area.kind == "notes" and _untouched(home, folders):
+            continue
+        for listing in walk(home, area):
+            current = _Known(listing.stamp, _contents(listing))
+            if folders.pop(listing.label, None) != current or current.contents == UNSETTLED:
+                yield _Stale(area, listing.label, listing)
+        yield from (_Stale(area, label, None) for label in folders)
+    for folders in known.values() if reach == "all" else ():
+        yield from (_Stale(Area("notes", home.locate(label)), label, None) for label in folders)
+
+
+def _key(home: Home, area: Area) -> bytes:
+    # Hot areas sort last, where a quick refresh can pick them out.
+    return packed(f"{area.kind if area.is_hot else 'full'} {home.label(area.folder)}")
+
+
+def _untouched(home: Home, folders: dict[str, _Known]) -> bool:
+    try:
+        return bool(folders) and all(
+            UNSETTLED not in known and folder_stamp(home.locate(label)) == known.stamp
+            for label, known in folders.items()
+        )
+    except OSError:
+        return False
+
+
+def _contents(listing: Listing) -> int:
+    stamps = tuple(listing.files.values())
+    return UNSETTLED if UNSETTLED in stamps else hash((zlib.crc32(packed("/".join(listing.files))), stamps))
+
+
+def _update(db: sqlite3.Connection, home: Home, stale: list[_Stale], quick: bool) -> None:
+    """Commit in batches, so that an interrupted run keeps its work and readers get their turn."""
+    db.execute("BEGIN IMMEDIATE")
+    work = [(folder, _changed_files(db, folder)) for folder in stale]
+    total, done, batch_started = sum(len(changed) for _, changed in work), 0, time.monotonic()
+    for folder, changed in work:
+        for name, stamp in changed:
+            _update_file(db, home, folder, name, stamp)
+            home.listener.progress("Indexing", done := done + 1, total)
+            if time.monotonic() - batch_started > (_QUICK_SECONDS if quick else _BATCH_SECONDS):
+                db.commit()
+                if quick:
+                    return
+                db.execute("BEGIN IMMEDIATE")
+                batch_started = time.monotonic()
+        if listing := folder.listing:
+            row = packed(folder.label), _key(home, folder.area), listing.stamp, _contents(listing)
+            db.execute("REPLACE INTO folders VALUES (?, ?, ?, ?)", row)
+        else:
+            db.execute("DELETE FROM folders WHERE path = ?", [packed(folder.label)])
+    db.commit()
+
+
+def _changed_files(db: sqlite3.Connection, folder: _Stale) -> list[tuple[str, int | None]]:
+    """Each file to read again with its stamp, and each that is gone with None."""
+    rows = db.execute("SELECT name, stamp FROM files WHERE folder = ?", [packed(folder.label)])
+    stored = {unpacked(name): stamp for name, stamp in rows}
+    present = folder.listing.files if folder.listing else {}
+    changed = [
+        name for name, stamp in present.items() if stored.pop(name, None) != stamp or stamp == UNSETTLED
+    ]
+    return [*((name, None) for name in stored), *((name, present[name]) for name in sorted(changed))]
+
+
+def _update_file(db: sqlite3.Connection, home: Home, folder: _Stale, name: str, stamp: int | None) -> None:
+    from ga_memory.search.storing import remove_file, store_file
+
+    key, label = (packed(folder.label), packed(name)), f"{folder.label}/{name}"
+    if stamp is None:
+        remove_file(db, label)
+        db.execute("DELETE FROM files WHERE folder = ? AND name = ?", key)
+        return
+    stored = db.execute("SELECT stamp FROM files WHERE folder = ? AND name = ?", key).fetchone()
+    if stamp != UNSETTLED and stored == (stamp,):
+        return  # Another process indexed it between two of our batches.
+    try:
+        store_file(db, home, folder.area, label)
+    except OSError as error:
+        # On Windows a file may be held open for a while, which its stamp does not show.
+        home.listener.notice(f"Search passes over {label}: {error.strerror}.")
+        remove_file(db, label)
+        stamp = UNSETTLED
+        if folder.listing:
+            folder.listing.files[name] = UNSETTLED
+    db.execute("REPLACE INTO files VALUES (?, ?, ?)", (*key, stamp))
