@@ -19,8 +19,8 @@ _SUBJECT = r"(?:skills?|plugins?|hooks?|slash[ -]commands?|marketplaces?)"
 _AUTHORING_NAME = re.compile(rf"(?:^|[-_ ])(?:{_SUBJECT}[-_ ]|writing-skills|command-dev)", re.IGNORECASE)
 _AUTHORING = re.compile(
     r"\b(?:creat|writ|author|develop|build|packag|debug|explain|teach)\w* "
-    rf"(?:(?!this\b|the\b|react\b|git\b)[\w-]+ ){{0,3}}{_SUBJECT}\b"
-    r"|\b(?:skill|plugin|hook|command) (?:development|authoring|authors?|structure)"
+    rf"(?:(?:an?|and|new|or|your|own|how|to|use|effective|custom|agent|claude|code|codex|openclaw) ){{0,4}}"
+    rf"{_SUBJECT}(?![\w-])|\b(?:skill|plugin|hook|command) (?:development|authoring|authors?|structure)"
     r"|(?:创建|编写|开发)[^，。本此该]{0,12}(?:技能|插件|skill)",
     re.IGNORECASE,
 )

@@ -97,6 +97,6 @@ class Folders:
         return None if is_bare and (is_fresh_clone or before) else place.stored
 
     def enters(self, end: int) -> bool | None:
-        """Whether the `cd` whose target ends here goes into a stored folder. None if there is no such `cd`."""
+        """Whether the `cd` whose target ends here goes into a stored folder. None if no `cd` does."""
         stay = self.at(end)
         return stay.stored is not None if stay and stay.start == end else None

@@ -11,7 +11,7 @@ from ga_memory.skills.rewrite.layout import MEMORY, sop_of
 
 
 class _Meaning(NamedTuple):
-    """`names` mean the tool wherever they stand. `words` are ordinary too, and count only when used as tools."""
+    """`names` always mean the tool. `words` are ordinary ones too, and count only when used as tools."""
 
     names: str
     words: str
@@ -59,11 +59,11 @@ _MEANINGS = [
     _Meaning("/mnt/user-data", "", "your working folder", "当前工作目录"),
 ]
 _WORD = "|".join(word for meaning in _MEANINGS for word in meaning.words.split())
-_LIST = rf"[`*]{{0,2}}(?:{_WORD})[`*]{{0,2}}"
+_TOOL = rf"(?<![A-Za-z0-9_-])[`*]{{0,2}}(?:{_WORD})[`*]{{0,2}}"
+_BEFORE_TOOL = re.compile(rf"(?:{_TOOL}(?:, |/|、|,? (?:and|or) ))*{_TOOL} ?$")
 _AS_TOOL = re.compile(
-    rf"(?<![A-Za-z0-9_-])(?:(?:{_LIST}(?:, |/|、|,? (?:and|or) )){{0,6}}{_LIST} ?(?:[Tt]ools?\b|工具)"
-    rf"|(?:[Uu]se|[Uu]sing|[Cc]all|via|with|使?用|调用) ?(?:the )?(?:`(?:Bash|Read|Write|Edit|Task|Agent|Skill|web_search)`|`?(?:Grep|Glob)\b))"
-    r"|`(?:Grep|Glob)`|`(?:Bash|Task|Skill)\("
+    r"(?:[Uu]se|[Uu]sing|[Cc]all|via|with|用) ?(?:`(Bash|Read|Write|Edit|Task|Agent|Skill|web_search)`|(Grep|Glob)\b)"
+    r"|`(Grep|Glob|(?:Bash|Task|Skill)(?=\())\b"
 )
 _SKILL_NAME = re.compile(
     r"(?<![\w./-])([/$]|[\w-]{1,40}:)?([a-z][a-z0-9]*(?:-[a-z0-9]+)*)(?![\w/-]|\.\w)([`*]* (?:skill|技能))?",
@@ -79,7 +79,10 @@ def map_tools(draft: Draft) -> None:
         if page is draft.entry or page.path.rpartition("/")[2] in draft.entry.text
     ]
     text = "\n".join(page.text[page.line_starts[page.body_line] :] for page in pages)
-    used = {word for use in _AS_TOOL.findall(text) for word in re.findall(_WORD, use)}
+    used = {word for use in _AS_TOOL.findall(text) for word in use}
+    for noun in re.finditer(r"[Tt]ools?\b|工具", text):
+        if names_before := _BEFORE_TOOL.search(text, max(noun.start() - 60, 0), noun.start()):
+            used.update(re.findall(r"\w+", names_before[0], re.ASCII))
     allowed = set(re.findall(r"\w+", " ".join(draft.skill.page.words("allowed-tools"))))
     entries = []
     for meaning in _MEANINGS:

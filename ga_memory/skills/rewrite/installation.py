@@ -10,9 +10,10 @@ from ga_memory.skills.rewrite.lookalikes import HOST_FOLDER
 from ga_memory.store.markdown import Block
 
 _SKILLS_FOLDER = rf"(?:{HOST_FOLDER}|clawd|CODEX_HOME\S{{0,20}})[/\\](?:workspace[/\\])?skills"
+_ANY_STEP = re.compile(r"[/\\]skills|(?:plugins?|skills?|hub|@latest) (?:install|add)")
 _INSTALLER = re.compile(
-    r"(?:npx (?:-y )?|bunx )?(?:(?:claude |codex |/)plugins?|(?:openclaw |gemini |hermes |gh |open)?skills?|clawd?hub"
-    r"|\$skill-installer)(?:@\w+)? (?:install|add)\b"
+    r"(?:npx (?:-y )?|bunx )?(?:(?:claude |codex |/)plugins?|(?:openclaw |gemini |hermes |gh |open)?skills?"
+    r"|clawd?hub)(?:@latest)? (?:install|add)\b"
 )
 _COPIER = re.compile(
     rf"(?:cp|mv|ln|git clone|unzip|mkdir|curl|wget|rsync|Copy-Item)\b.*{_SKILLS_FOLDER}\S*(?: |$)"
@@ -27,8 +28,8 @@ _LEAD_IN = re.compile(
     r"(?=.*(?:install|copy|clone|add |\bor\b|安装|复制|或))[^.。`\n]{1,80}[:：]\**", re.IGNORECASE
 )
 _SENTENCE = re.compile(
-    rf"(?:(?:copy|move|place|put|drop|clone|extract|unzip|install) (?:this|the) (?:skill|folder|directory)|[将把](?:本|此|该))"
-    rf"[^.。\n]{{0,60}}{_SKILLS_FOLDER}[^\s。]*(?: folder| directory| ?目录下?| ?[下中])?[.。]?",
+    r"(?:(?:copy|move|place|put|drop|clone|extract|unzip|install) (?:this|the) (?:skill|folder|directory)"
+    rf"|[将把][本此该])[^.。\n]{{0,60}}{_SKILLS_FOLDER}[^\s。]*(?: folder| directory| ?目录下?| ?[下中])?[.。]?",
     re.IGNORECASE,
 )
 _RESTART = re.compile(
@@ -39,7 +40,7 @@ _RESTART = re.compile(
 
 def strip_installation(draft: Draft) -> None:
     entry = draft.entry
-    if entry.kind != "page":
+    if entry.kind != "page" or not _ANY_STEP.search(entry.text):
         return
     leaves = [block for block in entry.blocks if block.content or block.kind in ("table", "fence")]
     dropped: set[int] = set()

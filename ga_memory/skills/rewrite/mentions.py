@@ -20,10 +20,12 @@ _VARIABLE = (
 _USER = r"[/\\](?:Users|home)[/\\]{1,2}[^/\\\n\"'`]{1,40}(?=[/\\]{1,2}\.)"
 _PATH = re.compile(
     rf"(?<![\w.~+/\\-])(?:[A-Za-z]:(?=\\|/\w)|[\w~+-]*)(?:{_VARIABLE}|{_USER}|[/\\]|\.[\w./\\])"
-    rf"(?:{_VARIABLE}|{_USER}|(?<=/)(?:@|[{CJK}]{{1,12}}(?=/))|[\w.~+%*/\\-])*"
-    # A bare word is a path only where nothing else can stand.
-    r"""|(?:(?<=\bcd )|(?<=PYTHONPATH=)|(?<=path\.append\(["'])|(?<=path\.insert\(0, ["']))[\w-]+""",
+    rf"(?:{_VARIABLE}|{_USER}|(?<=/)(?:@|[{CJK}]{{1,12}}(?=/))|[\w.~+%*/\\-])*",
     re.ASCII,
+)
+# A bare word is a path only where nothing else can stand.
+_BARE_WORD = re.compile(
+    r"""(?:cd |PYTHONPATH=|path\.(?:append\(|insert\(0, ?)["'])([\w-]+)(?=[\s"'`;)])""", re.ASCII
 )
 _PLAIN_NAME = re.compile(r"[\w.~+%-]+", re.ASCII)
 _WINDOWS_START = re.compile(r"[A-Za-z]:|%|\$env:|\.\\")
@@ -50,12 +52,17 @@ class MentionFinder:
             if "." in name or name.endswith("/")
         }
         self._odd = sorted(spellings, key=lambda name: (-len(name), name))
+        dotted = {name.rpartition(".")[2] for name in names if "." in name}
+        suffixes = "".join(rf"|\.{re.escape(suffix)}\b" for suffix in sorted(dotted | {"env", "json"})[:50])
+        self._telling = re.compile(rf"(?:/|\\|\$|\{{baseDir|<|%{suffixes}).*", re.ASCII)
 
     def find(self, text: str) -> Iterator[Mention]:
         masked = text
         for name in self._odd:
             masked = masked.replace(name, re.sub("[^./]", "x", name))
-        for match in _PATH.finditer(masked):
+        for bare in _BARE_WORD.finditer(masked):
+            yield Mention(*bare.span(1), bare[1])
+        for match in self._candidates(masked):
             word = match[0]
             if len(word) > _LONGEST or word.startswith("//"):
                 continue
@@ -66,3 +73,9 @@ class MentionFinder:
             start, end = match.start(), match.start() + len(word)
             if word:
                 yield Mention(start, end, unquote(text[start:end].replace("\\\\", "/").replace("\\", "/")))
+
+    def _candidates(self, text: str) -> Iterator[re.Match[str]]:
+        """Most lines can hold no path, and are passed over by a quicker search."""
+        for telling in self._telling.finditer(text):
+            start = text.rfind("\n", 0, telling.start()) + 1
+            yield from _PATH.finditer(text, start, telling.end())

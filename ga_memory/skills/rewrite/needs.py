@@ -28,30 +28,35 @@ _SET_ALREADY = re.compile(
 )
 
 
-def find_needs(draft: Draft) -> Needs:
-    sections = list(_sections(draft.skill.page.fields))
-    seen = draft.placement.capabilities
+def declared_needs(fields: dict[str, Any]) -> Needs:
+    """What a skill's front matter says, in any host's dialect."""
+    sections = list(_sections(fields))
 
     def declared(*keys: str) -> list[str]:
         return [name for section in sections for key in keys for name in _names(section.get(key))]
 
-    own = {PurePosixPath(name).stem for path in draft.tree.files for name in path.split("/")}
     # One of these is enough, so they count as one need.
     either = [" or ".join(names) for section in sections if (names := _names(section.get("anyBins")))]
+    systems = map(str.lower, declared("os", "platforms"))
+    return Needs(
+        programs=_distinct(declared("bins", "commands") + either),
+        packages=_distinct(declared("packages", "pip")),
+        variables=_distinct(declared("env", "env_vars", "primaryEnv", "required_environment_variables")),
+        systems=_distinct(_SYSTEMS[name] for name in systems if name in _SYSTEMS),
+    )
+
+
+def find_needs(draft: Draft) -> Needs:
+    declared, seen = declared_needs(draft.skill.page.fields), draft.placement.capabilities
+    own = {PurePosixPath(name).stem for path in draft.tree.files for name in path.split("/")}
     programs = [name for name in seen.programs if name not in _EVERYWHERE and "/" not in name]
     imported = [name for name in seen.packages if name not in own and name not in sys.stdlib_module_names]
     variables = [name for name in seen.variables if not _SET_ALREADY.fullmatch(name)]
     return Needs(
-        programs=_distinct([*declared("bins", "commands"), *either, *programs]),
-        packages=_distinct([*declared("packages", "pip", "dependencies"), *_requirements(draft), *imported]),
-        variables=_distinct(
-            declared("env", "env_vars", "primaryEnv", "required_environment_variables")
-            + draft.variables
-            + variables
-        ),
-        systems=_distinct(
-            _SYSTEMS[name] for name in map(str.lower, declared("os", "platforms")) if name in _SYSTEMS
-        ),
+        programs=_distinct(declared.programs + programs),
+        packages=_distinct(declared.packages + _requirements(draft) + imported),
+        variables=_distinct(declared.variables + draft.variables + variables),
+        systems=declared.systems,
     )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+from functools import cached_property
 
 from ga_memory.skills.rewrite.commands import mend_commands
 from ga_memory.skills.rewrite.document import Document, is_shell
@@ -20,8 +21,14 @@ _DIAGRAM = re.compile(r"[├└│┣┗]|[|`+]-- ")
 _OUTPUT = re.compile(r"""(?:[^-=\s>] +>>?|(?<!\S)(?:-o|--out[\w-]*|touch|tee|mkdir(?: -p)?))[ =]+["']?$""")
 _COPY_TARGET = re.compile(r"\bcp +\S*(?:example|sample|template|dist)\S* +$")
 _USERS_OWN = re.compile(
-    r"\b(?:your|user's|(?:project|repo|repository)(?:'s| root)|create|save|put|place|write)\b|用户的|项目|创建|保存",
+    r"\b(?:your|user's|(?:project|repo|repository)(?:'s| root)|create|save|put|place|write)\b"
+    r"|用户的|项目|创建|保存",
     re.IGNORECASE,
+)
+_PRODUCED = re.compile(
+    r"(?:[Ss]ave[sd]?|[Ww]rites?|[Gg]enerates?|[Cc]reates?|[Oo]utputs?|保存|生成|写入)"
+    r"(?: (?:it|to|as|in|a|the))*[:*到为 ]*`?([\w-]+\.\w+)",
+    re.ASCII,
 )
 _BUNDLED_PROJECT = re.compile(r"(?:^|/)(?:assets|templates?|fixtures)/[^/]+/")
 _CRON = re.compile(r"(?:[\d*/,-]+ +){5}\S")
@@ -85,6 +92,8 @@ class _Page:
             return mention.path.startswith("./") and mention.path.endswith(SCRIPT_SUFFIXES)
         if "/" in mention.path:
             return True
+        if mention.path in self._products:
+            return False
         block = self.document.code_block_at(mention.start)
         if block is None:
             return (
@@ -133,6 +142,11 @@ class _Page:
             return "#" not in before or bool(place.own)
         is_defined_here = not place.own and re.match(r"`? *(?:[=:：]|is\b)", after)
         return not (is_defined_here or EXPLAINS.search(before + after))
+
+    @cached_property
+    def _products(self) -> set[str]:
+        """Names of files that the task makes, which a page or a sample of the skill may share."""
+        return {name for page in (self.draft.entry, self.document) for name in _PRODUCED.findall(page.text)}
 
     def _is_self_contained(self, place: Place) -> bool:
         """A starter project is copied out whole, so the paths among its own files must stay."""

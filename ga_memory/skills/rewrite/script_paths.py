@@ -29,6 +29,7 @@ _OPENS = re.compile(r"""(?:\bopen|\bread_\w+|\bload\w*|\breadFile\w*|\bPath)\(r?
 _SPAWNS = re.compile(r"""(?:sys\.executable|["'](?:python3?|bash|sh|node)["']), *\[?["']$""")
 _SETS = re.compile(r"""(?:^[A-Z_]+ *= *|\bdefault=)["']$""")
 _KNOWS_ITS_PLACE = re.compile(r"__file__|__dirname|import\.meta|chdir|\bcwd\b|(?<![\w-])(?:cd|pushd) ")
+_COPIED_OUT = re.compile(r"(?:^|/)(?:assets|templates?|fixtures)/")
 _INSTALLER = re.compile(r"(?:^|/)[\w-]*(?:install|setup|deploy|sync)[^/]*$", re.IGNORECASE)
 _ROOTED = re.compile(rf"[~$%{{]|/(?!\.)|[A-Za-z]:|{HOST_FOLDER}/")
 
@@ -126,6 +127,8 @@ class _Script:
     def _assumes_skill_folder(self, mention: Mention, before: str) -> bool:
         kind = self.document.kind
         if kind == "data" or mention.path.startswith("..") or mention.path == self.draft.entry.path:
+            return False
+        if _COPIED_OUT.search(self.document.path):
             return False
         span = self._spans.around(mention.start)
         is_whole_string = span is not None and span[0].lstrip("r")[1:-1] == mention.path

@@ -10,6 +10,8 @@ from ga_memory.skills.rewrite.head import listed
 from ga_memory.store.names import first_free
 from ga_memory.store.secrets import find_secrets
 
+_MOST_SOUGHT = 200
+_UNLIKE_A_WORD = re.compile(r"(?=.*\d)(?=.*[A-Za-z])\S{8,}")
 # In these, angle brackets would be markup or a redirection.
 _WITHOUT_BRACKETS = re.compile(
     r"\.(?:xml|plist|svg|html?|config|csproj|env|envrc)(?:\.\w+)?$|(?:Make|Docker)file$"
@@ -26,11 +28,13 @@ def remove_secrets(draft: Draft) -> None:
                 names[value] = first_free(secret.name, taken.__contains__)
                 taken.add(names[value])
             _replace(draft, document, secret.start, secret.end, names[value])
-    # A password is known by its label, and may stand without one elsewhere.
-    for value in [value for value in names if len(value) >= 8][:200]:
+    # A password is known by its label, and may stand without one elsewhere. A mere word would match too much.
+    for value in [value for value in names if _UNLIKE_A_WORD.fullmatch(value)][:_MOST_SOUGHT]:
         for document in draft.documents.values():
             for copy in re.finditer(re.escape(value), document.text) if value in document.text else ():
-                _replace(draft, document, *copy.span(), names[value])
+                before, after = document.around(*copy.span())
+                if not re.search("[A-Za-z0-9_]", before[-1:] + after[:1]):
+                    _replace(draft, document, *copy.span(), names[value])
     if names:
         draft.variables += names.values()
         draft.notes.append(draft.words.secrets.format(listed(list(names.values()), draft.words)))

@@ -16,8 +16,9 @@ MEMORY_VARIABLE = "_MEMORY"
 
 # Comments and strings. An unclosed one matches to its end, so no text is searched twice.
 _DOUBLE, _SINGLE = r'"(?:\\.|[^\\"\n])*"?', r"'(?:\\.|[^\\'\n])*'?"
+_TRIPLE = r"""("{3}|'{3})(?:\\.|[^\\])*?(?:\1|\\?\Z)"""
 _SPANS: dict[Kind, str] = {
-    "python": rf"""#[^\n]*|(?:\b[rRbBuUfF]{{1,2}})?(?:("{{3}}|'{{3}})(?:\\.|[^\\])*?(?:\1|\\?\Z)|{_DOUBLE}|{_SINGLE})""",
+    "python": rf"#[^\n]*|(?:\b[rRbBuUfF]{{1,2}})?(?:{_TRIPLE}|{_DOUBLE}|{_SINGLE})",
     "javascript": rf"//[^\n]*|/\*.*?(?:\*/|\Z)|`(?:\\.|[^\\`])*`?|{_DOUBLE}|{_SINGLE}",
     "shell": r"""\\.|(?<!\S)#[^\n]*|'[^']*'?|"(?:\\.|[^\\"])*"?"""
     r"""|(?<!<)<<-? ?["'\\]?([A-Za-z_]\w*).*?(?:\n\t*\1\r?(?=\n|\Z)|\Z)""",
@@ -62,7 +63,8 @@ def _grouped(document: Document) -> Iterator[tuple[_Span, list[Edit]]]:
     """The edits of each string or comment together, and each other edit alone."""
     spans = Spans(document)
     for span, edits in groupby(document.edits, key=lambda edit: spans.around(edit.start)):
-        yield from [(span, list(edits))] if span else ((None, [edit]) for edit in edits)
+        group = list(edits)
+        yield from [(span, group)] if span else ((None, [edit]) for edit in group)
 
 
 def _rebuilt(
