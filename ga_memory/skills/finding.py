@@ -85,7 +85,7 @@ def read_candidate(entry: Path) -> Candidate:
         return Candidate(entry, fallback, shorten(mask_secrets(summary), 300), Page({}, text, 1))
     page = parse_page(text)
     name = shorten(mask_secrets(page.text("name")), 100) or fallback
-    return Candidate(entry, name, page.text("description") or _opening(page.body), page)
+    return Candidate(entry, name, page.text("description") or opening(page.body), page)
 
 
 def load_skill(candidate: Candidate, source: str, root: Path, *, confined: bool = False) -> Skill:
@@ -170,7 +170,7 @@ def _read_entry(entry: Path) -> str:
     return text
 
 
-def _opening(body: str) -> str:
+def opening(body: str) -> str:
     """The first paragraph of prose, for a skill that does not describe itself."""
     before_code = re.split("```|~~~", body[:4000].replace("\r\n", "\n"), maxsplit=1)[0]
     paragraph = _PROSE_PARAGRAPH.search(before_code)

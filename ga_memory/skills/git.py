@@ -6,10 +6,12 @@ import os
 import re
 import shutil
 import subprocess
+import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import parse_qs, unquote
 
+from ga_memory.skills.sandbox import end_group
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.text import shorten
 from ga_memory.store.tree import MAX_BYTES, MAX_FILES
@@ -89,24 +91,43 @@ def parse_address(text: str) -> Address | None:
     return replace(address, tail=fragment or address.tail)
 
 
-def checkout(address: Address, folder: Path) -> Checkout:
+@dataclass(frozen=True)
+class _Store:
+    """The bare repository that one checkout fetches into, and the moment by which it must be done."""
+
+    address: Address
+    folder: Path
+    deadline: float
+
+    def git(self, *arguments: str) -> str:
+        result = _run(self.folder, "--git-dir=.", *arguments, seconds=self.deadline - time.monotonic())
+        if result.returncode:
+            reason = shorten(without_credentials(result.stderr.decode("utf-8", "replace")), 300)
+            raise GaMemoryError(
+                f"git could not fetch {self.address}: {reason}",
+                "Check the address and the ref. A private one needs a credential helper or an SSH key.",
+            )
+        return result.stdout.decode("utf-8", "replace")
+
+
+def checkout(address: Address, folder: Path, seconds: float = _TIMEOUT_SECONDS) -> Checkout:
     """Fetch one commit into an empty folder. The files are in a folder of their own, without `.git`."""
     if not shutil.which("git"):
         raise GaMemoryError("git is not installed.", "Install git, or download the skill and give its path.")
     if any(part.startswith("-") for part in (address.ref, address.tail)):
         raise GaMemoryError(f"{address} has no valid ref.", "Give a branch, a tag or a commit after the #.")
-    store = folder / "store"
-    _git(address, folder, "init", "--quiet", "--bare", "--template=", str(store))
+    store = _Store(address, folder / "store", time.monotonic() + seconds)
+    (store.folder / "info").mkdir(parents=True)
+    store.git("init", "--quiet", "--bare", "--template=")
     # A repository's attributes could otherwise start any filter program that the user has configured.
-    (store / "info").mkdir(exist_ok=True)
-    (store / "info" / "attributes").write_bytes(b"* -filter\n")
+    (store.folder / "info" / "attributes").write_bytes(b"* -filter\n")
     address = _split_tail(address, store) if address.tail else address
     commit = _fetch(address, store)
     _refuse_oversize(address, store, commit)
     name = re.sub(r"[^\w.-]+", "-", unquote(address.repository).rpartition("/")[2]).strip(".") or "skill"
     root = folder / "files" / name
     root.mkdir(parents=True)
-    _git(address, store, f"--work-tree={root}", "read-tree", "--reset", "-u", commit)
+    store.git(f"--work-tree={root}", "read-tree", "--reset", "-u", commit)
     return Checkout(root, address, commit)
 
 
@@ -119,8 +140,8 @@ def ignored(repository: Path, paths: list[str]) -> set[str]:
     return {os.fsdecode(path) for path in answer.stdout.split(b"\0") if path}
 
 
-def _split_tail(address: Address, store: Path) -> Address:
-    listing = _git(address, store, "ls-remote", "--heads", "--tags", "--", address.url)
+def _split_tail(address: Address, store: _Store) -> Address:
+    listing = store.git("ls-remote", "--heads", "--tags", "--", address.url)
     refs = {"HEAD", *re.findall(r"\trefs/(?:heads|tags)/(.+)", listing)}
     parts = address.tail.strip("/").split("/")
     for count in range(len(parts), 0, -1):
@@ -130,28 +151,28 @@ def _split_tail(address: Address, store: Path) -> Address:
     return Address(address.url, "", "/".join(parts))
 
 
-def _fetch(address: Address, store: Path) -> str:
+def _fetch(address: Address, store: _Store) -> str:
     ref, fetch = address.ref or "HEAD", ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules")
     try:
-        _git(address, store, *fetch, "--depth=1", "--", address.url, ref)
+        store.git(*fetch, "--depth=1", "--", address.url, ref)
         wanted = "FETCH_HEAD"
     except GaMemoryError as error:
         # A short commit id is found only in the whole history, and a plain file server has no shallow fetch.
         if _COMMIT.fullmatch(ref):
-            _git(address, store, *fetch, "--", address.url, "+refs/*:refs/fetched/*")
+            store.git(*fetch, "--", address.url, "+refs/*:refs/fetched/*")
             wanted = ref
         elif "shallow" in error.message:
-            _git(address, store, *fetch, "--", address.url, ref)
+            store.git(*fetch, "--", address.url, ref)
             wanted = "FETCH_HEAD"
         else:
             raise
-    return _git(address, store, "rev-parse", "--verify", f"{wanted}^{{commit}}").strip()
+    return store.git("rev-parse", "--verify", f"{wanted}^{{commit}}").strip()
 
 
-def _refuse_oversize(address: Address, store: Path, commit: str) -> None:
+def _refuse_oversize(address: Address, store: _Store, commit: str) -> None:
     """Trees that name each other can make a tiny repository endless, so the listing is read only so far."""
     command = _command("--git-dir=.", "ls-tree", "-r", "-l", commit)
-    with subprocess.Popen(command, cwd=store, env=_environment(), stdout=subprocess.PIPE) as listing:
+    with subprocess.Popen(command, cwd=store.folder, env=_environment(), stdout=subprocess.PIPE) as listing:
         total = 0
         for count, line in enumerate(listing.stdout or ()):
             size = line.split()[3]
@@ -163,32 +184,30 @@ def _refuse_oversize(address: Address, store: Path, commit: str) -> None:
                 )
 
 
-def _git(address: Address, folder: Path, *arguments: str) -> str:
-    result = _run(folder, *(() if arguments[0] == "init" else (f"--git-dir={folder}",)), *arguments)
-    if result.returncode:
-        reason = shorten(without_credentials(result.stderr.decode("utf-8", "replace")), 300)
-        raise GaMemoryError(
-            f"git could not fetch {address}: {reason}",
-            "Check the address and the ref. A private repository needs a credential helper or an SSH key.",
-        )
-    return result.stdout.decode("utf-8", "replace")
-
-
-def _run(folder: Path, *arguments: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-    try:
-        return subprocess.run(
-            _command(*arguments),
-            cwd=folder,
-            env=_environment(),
-            input=given,
-            capture_output=True,
-            timeout=_TIMEOUT_SECONDS,
-            start_new_session=True,  # Without a terminal of its own, ssh cannot ask anything either.
-        )
-    except subprocess.TimeoutExpired:
-        raise GaMemoryError(
-            f"git took over {_TIMEOUT_SECONDS} seconds.", "Clone the repository yourself and give its folder."
-        ) from None
+def _run(
+    folder: Path, *arguments: str, given: bytes = b"", seconds: float = _TIMEOUT_SECONDS
+) -> subprocess.CompletedProcess[bytes]:
+    pipes = subprocess.PIPE
+    # In a session of its own, ssh has no terminal to ask on, and git's helpers can be ended with it.
+    with subprocess.Popen(
+        _command(*arguments),
+        cwd=folder,
+        env=_environment(),
+        stdin=pipes,
+        stdout=pipes,
+        stderr=pipes,
+        start_new_session=True,
+    ) as process:
+        try:
+            out, err = process.communicate(given, timeout=max(seconds, 0))
+        except subprocess.TimeoutExpired:
+            raise GaMemoryError(
+                "git did not finish in time.", "Clone the repository yourself and give its folder."
+            ) from None
+        finally:
+            if process.returncode is None:
+                end_group(process)
+    return subprocess.CompletedProcess(arguments, process.returncode, out, err)
 
 
 def _command(*arguments: str) -> list[str]:

@@ -111,7 +111,7 @@ def _claude_code(projects: list[Path]) -> Iterator[_Shelf]:
 
 
 def _claude_plugins(root: Path, projects: list[Path]) -> Iterator[tuple[str, Path, bool]]:
-    """Installed plugins only: the marketplaces beside them are catalogues, and the cache keeps old versions."""
+    """Installed plugins only: the marketplaces are catalogues, and the cache keeps old versions."""
     listing = root / "installed_plugins.json"
     if not listing.exists():
         for plugin in sorted(root.glob("cache/*/*/")):

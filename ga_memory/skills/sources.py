@@ -9,16 +9,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
 
 from ga_memory.skills import git
 from ga_memory.skills.finding import LONE_SUFFIXES, Candidate, find_candidates, find_skills, load_skill
 from ga_memory.skills.model import Skill
+from ga_memory.skills.provenance import Origin
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.home import Home
 from ga_memory.store.tree import MAX_BYTES, MAX_FILES
 
-__all__ = ["Failure", "Fetch", "Fetched", "Found", "Origin", "find_skills", "open_sources"]
+__all__ = ["Failure", "Fetch", "Fetched", "Found", "find_skills", "open_sources"]
 
 INSTALLED = "installed:"
 _ARCHIVE_SUFFIXES = (".zip", ".skill", ".7z", ".tar.gz", ".tgz", ".tar", ".tar.bz2", ".tar.xz")
@@ -32,20 +32,6 @@ class Fetched:
 
     source: str
     skill: str | None = None
-
-
-@dataclass(frozen=True)
-class Origin:
-    """Where a skill came from. Opening `location` again finds it.
-
-    `key` tells it from every other skill, however its source was spelled; siblings share a `collection`.
-    """
-
-    kind: Literal["local", "archive", "git", "hub"]
-    location: str
-    key: str
-    collection: str
-    commit: str = ""
 
 
 @dataclass(frozen=True)
@@ -228,7 +214,7 @@ def _add(
         return
     if origin.kind == "local":
         around = skill.folder.parent if skill.collection == skill.folder else skill.collection
-        origin = replace(origin, collection=local_key(home, around))
+        origin = replace(origin, collection=local_key(home, around), root=_portable(home, skill.collection))
     found.skills.append(skill)
     found.origins[source] = origin
 

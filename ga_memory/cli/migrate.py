@@ -1,0 +1,149 @@
+"""`migrate`, and the options that it shares with `skills update` and `skills try`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from ga_memory.cli.command import App, command
+from ga_memory.cli.terminal import inert
+from ga_memory.store.text import counted, shorten
+
+if TYPE_CHECKING:
+    from ga_memory.skills.model import Form
+    from ga_memory.skills.outcome import Migration
+    from ga_memory.skills.reconcile import Prefer
+    from ga_memory.skills.sandbox import Trial
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+accept_option = click.option(
+    "--accept", metavar="FINDING", multiple=True, help="Accept a finding of the scan, by its id. Repeatable."
+)
+prefer_option = click.option(
+    "--prefer",
+    type=click.Choice(["local", "source"]),
+    help="local: where your edits and the source's clash, keep yours. source: drop all your edits.",
+)
+
+
+def trial_options(function: Function) -> Function:
+    for option in (
+        click.option(
+            "--pass-env", metavar="NAME", multiple=True, help="Give the trial this variable of yours."
+        ),
+        click.option("--network", is_flag=True, help="Let a sandboxed trial use the network."),
+        click.option(
+            "--timeout",
+            type=click.IntRange(1, 3600),
+            default=60,
+            metavar="SECONDS",
+            help="The trial's time limit. Default: 60.",
+        ),
+        click.option("--try", "attempt", metavar="COMMAND", help="Run this on a staged copy, from temp/."),
+    ):
+        function = option(function)
+    return function
+
+
+def trial_from(attempt: str | None, timeout: int, network: bool, pass_env: Sequence[str]) -> Trial | None:
+    from ga_memory.skills.sandbox import Trial
+
+    if attempt is not None and not attempt.strip():
+        raise click.UsageError("The command to try is empty.")
+    return None if attempt is None else Trial(attempt, timeout, network, pass_env)
+
+
+@command(
+    "migrate",
+    writes=True,
+    example="ga-memory migrate ~/.claude/skills/pdf\n"
+    "ga-memory migrate github:anthropics/skills --skill pdf --skill docx\n"
+    "ga-memory migrate installed:claude-code --all",
+)
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@click.option("--all", "everything", is_flag=True, help="Take every skill of a collection.")
+@click.option("--skill", "skills", metavar="NAME", multiple=True, help="Take this skill of it. Repeatable.")
+@click.option("--name", metavar="SLUG", help="Store the skill under this name.")
+@click.option("--as", "form", type=click.Choice(["sop", "script"]), help="script: add a module to import.")
+@trial_options
+@accept_option
+@prefer_option
+@click.option("--report", type=click.Path(dir_okay=False, path_type=Path), help="Write an HTML report.")
+def migrate(
+    app: App,
+    sources: tuple[str, ...],
+    everything: bool,
+    skills: tuple[str, ...],
+    name: str | None,
+    form: Form | None,
+    accept: tuple[str, ...],
+    prefer: Prefer | None,
+    report: Path | None,
+    **trial: Any,
+) -> Migration:
+    """Scan skills, rewrite them as SOPs, and index them in L1.
+
+    A SOURCE is a skill's folder, a collection or plugin, a Markdown or Python file, an archive (.zip,
+    .skill, .7z, .tar.gz), a git URL (URL#REF:FOLDER), a hub's ref, or installed:HOST or installed:NAME
+    for what `skills discover` lists.
+    """
+    from ga_memory.cli.migration_output import show_migration
+    from ga_memory.hubs.install import fetcher
+    from ga_memory.skills import migrate as library
+
+    if everything and skills:
+        raise click.UsageError("Give --all or --skill, not both.")
+    if name is not None and not re.search(r"[^\W_]", name):
+        raise click.UsageError("--name needs a letter or a digit.")
+    if report and not report.parent.is_dir():
+        raise click.UsageError(f"There is no folder {report.parent} for the report.")
+    ask = partial(_ask, app) if app.interactive else None
+    options = library.Options(
+        everything, skills, name, form, trial_from(**trial), accept, prefer, ask, bool(report)
+    )
+    migration = library.migrate(app.home, sources, options, fetcher(app.home))
+    show_migration(app, migration, tried=options.trial is not None)
+    if report:
+        _write_report(app, migration, report)
+    return migration
+
+
+def _ask(app: App, source: str, offer: Sequence[tuple[str, str]]) -> list[int]:
+    app.say(f"{source} holds {counted(len(offer), 'skill')}:")
+    app.table([str(number), name, shorten(about, 70)] for number, (name, about) in enumerate(offer, 1))
+    names = [name for name, _ in offer]
+    answer: list[int] = click.prompt(
+        "Which? Numbers (1 3 5-8), names, all or none", err=True, value_proc=partial(parse_choice, names)
+    )
+    return answer
+
+
+def parse_choice(names: Sequence[str], answer: str) -> list[int]:
+    """The indexes that an answer such as `1, 3-4 pdf` picks."""
+    if answer.strip().lower() in ("all", "none"):
+        return list(range(len(names))) if answer.strip().lower() == "all" else []
+    picked: list[int] = []
+    for word in re.findall(r"[^\s,，、]+", answer):
+        span = re.fullmatch(r"(\d{1,6})(?:-(\d{1,6}))?", word)
+        if span and 1 <= int(span[1]) <= int(span[2] or span[1]) <= len(names):
+            picked += range(int(span[1]) - 1, int(span[2] or span[1]))
+        elif word in names:
+            picked += [index for index, name in enumerate(names) if name == word]
+        else:
+            raise click.UsageError(inert(f"{word} is not in the list."))
+    return sorted(set(picked))
+
+
+def _write_report(app: App, migration: Migration, path: Path) -> None:
+    from ga_memory.scan.reports import html
+
+    reports = [outcome.report for outcome in migration.skills if outcome.report]
+    rewrites = {outcome.source: outcome.comparison for outcome in migration.skills if outcome.comparison}
+    path.write_bytes(html.render(reports, rewrites).encode("utf-8", "replace"))
+    app.notice(f"Report: {path}")

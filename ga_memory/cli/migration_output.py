@@ -1,0 +1,155 @@
+"""How migrations, updates and checks read at a terminal: in full for a few skills, in brief for many."""
+
+from __future__ import annotations
+
+import textwrap
+from collections import Counter
+from collections.abc import Sequence
+
+from ga_memory.cli.command import App
+from ga_memory.cli.terminal import Styled
+from ga_memory.scan.model import Finding
+from ga_memory.skills.machine import describe
+from ga_memory.skills.model import Needs, Remark
+from ga_memory.skills.outcome import STORED, Migration, Outcome
+from ga_memory.skills.sandbox import Ran
+from ga_memory.skills.soundness import Flaw
+from ga_memory.store.text import counted, shorten
+
+IN_FULL_UP_TO = 8
+_LISTED = 10
+_COLOURS = {"migrated": "green", "updated": "green", "unchanged": "dim"}
+
+
+def show_migration(app: App, migration: Migration, *, tried: bool) -> None:
+    app.failed = not migration.succeeded
+    taken = [outcome for outcome in migration.skills if outcome.status != "skipped"]
+    if len(taken) <= IN_FULL_UP_TO:
+        for outcome in taken:
+            _show_in_full(app, outcome)
+    else:
+        _show_in_brief(app, taken)
+    _show_skipped(app, [outcome for outcome in migration.skills if outcome.status == "skipped"])
+    counts = Counter(outcome.status for outcome in taken)
+    if len(taken) > 1:
+        tally = ", ".join(f"{count} {status}" for status, count in counts.most_common())
+        app.say(Styled(f"{counted(len(taken), 'skill')}: {tally}.", "bold"))
+    if not migration.skills:
+        app.say("Nothing to do.")
+    if app.home.dry_run and tried:
+        app.notice("A dry run runs no trial command.")
+    elif counts["migrated"] and not (tried or app.home.dry_run):
+        slug = next(outcome.slug for outcome in taken if outcome.status == "migrated")
+        app.say(Styled(f'Next, try a small task: ga-memory skills try {slug} "COMMAND"', "dim"))
+
+
+def show_findings(app: App, findings: Sequence[Finding], limit: int | None = None) -> None:
+    """Those that warn or block. Every one that blocks is shown, since each has to be judged."""
+    serious = [finding for finding in findings if finding.severity != "low"]
+    shown = [f for number, f in enumerate(serious) if _blocks(f) or limit is None or number < limit]
+    for finding in shown:
+        label = "accepted" if finding.accepted else finding.severity
+        place = f" {finding.file}:{finding.line} {finding.rule}: {finding.message}"
+        app.say("  ", Styled(label, "red" if _blocks(finding) else "yellow"), place)
+        if _blocks(finding):
+            app.say(f"    {finding.evidence}  ", Styled(f"[id {finding.id}]", "dim"))
+    _show_rest(app, len(serious) - len(shown), "finding")
+
+
+def show_flaws(app: App, flaws: Sequence[Flaw], label: Styled) -> None:
+    for flaw in flaws[:_LISTED]:
+        app.say("  ", label, f" {_place(f'memory/{flaw.file}', flaw.line)} {flaw.message}")
+    _show_rest(app, len(flaws) - _LISTED, "flaw")
+
+
+def show_remarks(app: App, remarks: Sequence[Remark], limit: int | None = None) -> None:
+    """Every secret is shown, as each one needs the user to act."""
+    shown = [r for number, r in enumerate(remarks) if r.kind == "secret" or limit is None or number < limit]
+    for remark in shown:
+        app.say("  ", Styled(remark.kind, "cyan"), f" {_place(remark.file, remark.line)} {remark.message}")
+    _show_rest(app, len(remarks) - len(shown), "remark")
+
+
+def show_missing(app: App, missing: Needs) -> None:
+    if lacking := describe(missing):
+        app.say("  ", Styled("not found here", "yellow"), f" {lacking}")
+
+
+def show_trial(app: App, ran: Ran) -> None:
+    where = "in a sandbox" if ran.sandboxed else "not sandboxed"
+    app.say(
+        "  ",
+        Styled("trial passed" if ran.passed else "trial failed", "green" if ran.passed else "red"),
+        f" ({where})",
+    )
+    if ran.output:
+        app.say(textwrap.indent("\n".join(ran.output.splitlines()[-20:]), "    "))
+
+
+def _show_in_full(app: App, outcome: Outcome) -> None:
+    target = " and ".join(filter(None, [outcome.sop, outcome.module]))
+    where = f" -> {target}" if target else f" ({outcome.source})" * (outcome.source != outcome.name)
+    app.say(_status(outcome), f" {outcome.name}{where}")
+    if outcome.status != "unchanged":
+        show_findings(app, outcome.findings, 3)
+        show_remarks(app, outcome.remarks, 5)
+        show_flaws(app, outcome.flaws, Styled("check", "yellow"))
+        show_missing(app, outcome.missing)
+    if outcome.trial:
+        show_trial(app, outcome.trial)
+    if outcome.kept_edits:
+        app.say(f"  Your edits stay in {shorten(', '.join(outcome.kept_edits), 300)}")
+    for conflict in outcome.conflicts:
+        app.say(f"  {_place(conflict.file, conflict.line)}\n{textwrap.indent(conflict.detail, '    ')}")
+    for line in filter(None, [outcome.message, outcome.hint]):
+        app.say(f"  {line}")
+
+
+def _show_in_brief(app: App, outcomes: list[Outcome]) -> None:
+    fresh = [outcome for outcome in outcomes if outcome.status in ("migrated", "updated")]
+    for label, names in {
+        "Stored": [outcome.slug for outcome in fresh],
+        "With warnings from the scan": [outcome.slug for outcome in fresh if outcome.verdict == "warn"],
+        "With secrets taken out": [o.slug for o in fresh if any(r.kind == "secret" for r in o.remarks)],
+        "With broken links or scripts": [outcome.slug for outcome in fresh if outcome.flaws],
+        "Needing what was not found here": [outcome.slug for outcome in fresh if describe(outcome.missing)],
+    }.items():
+        if names:
+            app.say(Styled(f"{label} ({len(names)}): ", "bold"), shorten(", ".join(map(str, names)), 160))
+    refused = [outcome for outcome in outcomes if outcome.status not in STORED]
+    app.table([_status(outcome), shorten(outcome.name, 40), _reason(outcome)] for outcome in refused)
+    if fresh:
+        app.say(
+            Styled("`ga-memory skills show NAME` and `skills check NAME` give one skill's details.", "dim")
+        )
+    if refused:
+        app.say(Styled("Run the command again for one of those alone to see why in full.", "dim"))
+
+
+def _show_skipped(app: App, skipped: list[Outcome]) -> None:
+    for source in dict.fromkeys(outcome.source for outcome in skipped):
+        offered = [outcome for outcome in skipped if outcome.source == source]
+        names = textwrap.fill(", ".join(outcome.name for outcome in offered), 100, break_on_hyphens=False)
+        app.say(f"{offered[0].message}\n{textwrap.indent(names, '  ')}\n{offered[0].hint}")
+
+
+def _reason(outcome: Outcome) -> str:
+    worst = next(filter(_blocks, outcome.findings), None)
+    return f"{worst.rule} at {worst.file}:{worst.line}" if worst else shorten(outcome.message, 120)
+
+
+def _blocks(finding: Finding) -> bool:
+    return finding.severity in ("high", "critical") and not finding.accepted
+
+
+def _status(outcome: Outcome) -> Styled:
+    return Styled(outcome.status, _COLOURS.get(outcome.status, "red"))
+
+
+def _place(file: str, line: int) -> str:
+    return f"{file}:{line}" if line else file
+
+
+def _show_rest(app: App, count: int, noun: str) -> None:
+    if count > 0:
+        app.say(Styled(f"  and {counted(count, f'more {noun}')}; --json has them all", "dim"))

@@ -1,0 +1,232 @@
+"""`skills`: what other hosts have installed, and what to do with a skill once it is migrated."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ga_memory.cli.command import App, command
+from ga_memory.cli.migrate import accept_option, prefer_option, trial_from, trial_options
+from ga_memory.cli.terminal import Styled
+from ga_memory.store.text import counted, shorten
+
+if TYPE_CHECKING:
+    from ga_memory.skills.reconcile import Prefer
+
+_HOSTS = ("claude-code", "openclaw", "codex", "cursor", "gemini", "hermes")
+_NONE_YET = "No skill is migrated yet. `ga-memory skills discover` shows what other hosts have."
+
+skills = click.Group("skills", help="Discover, check, try, update, remove and export skills.")
+
+
+@command("discover", group=skills, example="ga-memory skills discover --host claude-code")
+@click.option("--host", type=click.Choice(_HOSTS), help="Only this host's skills.")
+def discover(app: App, host: str | None) -> object:
+    """List the skills that other agent hosts have installed."""
+    from ga_memory.skills import discover as library
+
+    found = library.discover(app.home, Path.cwd(), host)
+    if not found:
+        app.say(f"No installed skills were found for {host or ', '.join(_HOSTS)}.")
+        return {"skills": found}
+    app.table(
+        (
+            [one.host, one.scope, one.name, one.sop or "-", one.source, Styled(one.note, "yellow")]
+            for one in found
+        ),
+        ["HOST", "SCOPE", "NAME", "MIGRATED AS", "SOURCE", "NOT IN EFFECT"],
+    )
+    if waiting := [one for one in found if one.in_effect and not one.migrated]:
+        app.say(f"\nOne of them:       ga-memory migrate installed:{waiting[0].name}")
+        app.say(f"All one host uses: ga-memory migrate installed:{waiting[0].host} --all")
+    return {"skills": found}
+
+
+@command("list", group=skills, example="ga-memory skills list")
+def list_(app: App) -> object:
+    """List the migrated skills."""
+    from ga_memory.skills.installed import list_skills
+
+    listed = list_skills(app.home)
+    if listed:
+        rows = ([s.slug, s.state, "yes" if s.tried else "no", shorten(s.description, 70)] for s in listed)
+        app.table(rows, ["SKILL", "SOP", "TRIED", "DESCRIPTION"])
+    else:
+        app.say(_NONE_YET)
+    return {"skills": listed}
+
+
+@command("show", group=skills, example="ga-memory skills show pdf")
+@click.argument("name")
+def show(app: App, name: str) -> object:
+    """Show a skill's origin, needs, local edits, and what the rewrite remarked."""
+    from ga_memory.cli.migration_output import show_remarks
+    from ga_memory.skills.installed import show_skill
+    from ga_memory.skills.machine import describe
+
+    skill = show_skill(app.home, name)
+    facts = {
+        "Skill": skill.name,
+        "Use when": skill.description,
+        "SOP": f"{skill.sop} ({skill.state}); {counted(len(skill.files), 'file')} in all",
+        "Module": skill.module,
+        "Source": f"{skill.source} {skill.commit[:12]}".strip(),
+        "Licence": skill.licence or "not stated",
+        "Stored": skill.updated,
+        "Scan": ", ".join([skill.verdict, *(f"accepted {finding.rule}" for finding in skill.accepted)]),
+        "Tried": f"{skill.tried.time}: {skill.tried.command}" if skill.tried else "not yet",
+        "Needs": describe(skill.needs),
+        "Not found here": describe(skill.missing),
+        "Edited": shorten(", ".join(skill.edited), 400),
+        "Deleted": shorten(", ".join(skill.deleted), 400),
+        "Added": shorten(", ".join(skill.added), 400),
+    }
+    app.table([Styled(label, "bold"), value] for label, value in facts.items() if value)
+    show_remarks(app, skill.remarks)
+    return skill
+
+
+@command("check", group=skills, writes=True, example="ga-memory skills check pdf")
+@click.argument("names", metavar="[NAME]...", nargs=-1)
+@accept_option
+def check(app: App, names: tuple[str, ...], accept: tuple[str, ...]) -> object:
+    """Rescan skills as they are now, and check their size, links and scripts.
+
+    Without a name, all are checked. Nothing is written but what --accept records.
+    """
+    from ga_memory.cli import migration_output as output
+    from ga_memory.skills.checking import check_skills
+
+    checked = check_skills(app.home, names, accept)
+    for skill in checked:
+        if not skill.ok or len(checked) <= output.IN_FULL_UP_TO:
+            app.say(Styled("ok", "green") if skill.ok else Styled("failed", "red"), f" {skill.slug}")
+            output.show_findings(app, skill.findings)
+            output.show_flaws(app, skill.flaws, Styled("broken", "red"))
+            output.show_flaws(app, skill.inherited, Styled("as it came", "yellow"))
+            output.show_missing(app, skill.missing)
+    failed = sum(not skill.ok for skill in checked)
+    if len(checked) != 1:
+        app.say(f"{counted(len(checked), 'skill')} checked, {failed} failed." if checked else _NONE_YET)
+    if failed:
+        app.say(
+            "Mend the files, or get the source's back with `ga-memory skills update NAME --prefer source`."
+        )
+    app.failed = failed > 0
+    return {"ok": not failed, "skills": checked}
+
+
+@command(
+    "try",
+    group=skills,
+    writes=True,
+    example='ga-memory skills try pdf "python ../memory/pdf_sop/scripts/check.py --help"',
+)
+@click.argument("name")
+@click.argument("given", metavar="[COMMAND]", required=False)
+@trial_options
+def try_(app: App, name: str, given: str | None, attempt: str | None, **limits: Any) -> object:
+    """Run your command on a staged copy of a skill, and note in its SOP that it passed.
+
+    The command runs in temp/, with the skill in ../memory/. Without one, only the static checks run.
+    """
+    from ga_memory.cli import migration_output as output
+    from ga_memory.skills.trial import try_skill
+
+    if given is not None and attempt is not None:
+        raise click.UsageError("Give the command once, in quotes.")
+    trial = trial_from(attempt if given is None else given, **limits)
+    result = try_skill(app.home, name, trial)
+    app.say(Styled("passed", "green") if result.passed else Styled("failed", "red"), f" {result.slug}")
+    output.show_flaws(app, result.flaws, Styled("check", "yellow"))
+    output.show_missing(app, result.missing)
+    if result.trial is None:
+        app.notice(
+            "A dry run runs no trial command." if trial else "Static checks only: no command was given."
+        )
+    else:
+        output.show_trial(app, result.trial)
+        if not result.passed:
+            app.say(f"  {result.trial.verdict} {result.trial.hint}")
+    app.failed = not result.passed
+    return result
+
+
+@command(
+    "update", group=skills, writes=True, example="ga-memory skills update pdf\nga-memory skills update --all"
+)
+@click.argument("names", metavar="[NAME]...", nargs=-1)
+@click.option("--all", "everything", is_flag=True, help="Update every migrated skill.")
+@click.option("--from", "source", metavar="SOURCE", help="Take it from here, now and in future.")
+@prefer_option
+@accept_option
+@trial_options
+def update(
+    app: App,
+    names: tuple[str, ...],
+    everything: bool,
+    source: str | None,
+    prefer: Prefer | None,
+    accept: tuple[str, ...],
+    **trial: Any,
+) -> object:
+    """Fetch and rescan skills, and merge what changed with your edits."""
+    from ga_memory.cli.migration_output import show_migration
+    from ga_memory.hubs.install import fetcher
+    from ga_memory.skills import migrate as library
+
+    if everything == bool(names):
+        raise click.UsageError("Name the skills to update, or give --all.")
+    if everything and source:
+        raise click.UsageError("--from needs the names of the skills that it is for.")
+    options = library.Options(trial=trial_from(**trial), accept=accept, prefer=prefer)
+    migration = library.update(app.home, names, options, fetcher(app.home), source=source)
+    show_migration(app, migration, tried=options.trial is not None)
+    return migration
+
+
+@command("remove", group=skills, writes=True, example="ga-memory skills remove pdf")
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+@click.option("--force", "--yes", "force", is_flag=True, help="Remove files that were edited, too.")
+def remove(app: App, names: tuple[str, ...], force: bool) -> object:
+    """Remove the files that a migration wrote, and their pointers in L1."""
+    from ga_memory.skills.installed import EditedError, remove_skills
+
+    try:
+        removed = remove_skills(app.home, names, force=force)
+    except EditedError as error:
+        if not app.confirm(f"{error.message} Remove all the same?"):
+            raise
+        removed = remove_skills(app.home, names, force=True)
+    for skill in removed:
+        app.say(Styled("removed", "green"), f" {skill.slug} ({counted(skill.files, 'file')})")
+        if skill.edited:
+            app.say(f"  Your edits went with it: {shorten(', '.join(skill.edited), 400)}")
+        if skill.left:
+            app.say(f"  Left, as they are not ours: {shorten(', '.join(skill.left), 400)}")
+    return {"skills": removed}
+
+
+@command("export", group=skills, writes=True, example="ga-memory skills export pdf --to ~/.claude/skills")
+@click.argument("name")
+@click.option(
+    "--to",
+    type=click.Path(path_type=Path),
+    default=".",
+    help="The folder to make the skill's folder in, or a .zip or .skill file. Default: here.",
+)
+@click.option("--force", is_flag=True, help="Replace files that are there.")
+def export(app: App, name: str, to: Path, force: bool) -> object:
+    """Write any SOP as an Agent Skill that other hosts can use."""
+    from ga_memory.skills.export import export_skill
+
+    exported = export_skill(app.home, name, to.expanduser(), force=force)
+    app.say(
+        Styled("exported", "green"),
+        f" {exported.name} -> {exported.path} ({counted(exported.files, 'file')})",
+    )
+    if exported.outside:
+        app.say(f"  It names files that did not come along: {shorten(', '.join(exported.outside), 400)}")
+    return exported
