@@ -39,12 +39,12 @@ def describe(home: Home, paths: Iterable[Path], read: Callable[[Path], bytes | N
     for path in files:
         head = _head(read(path))
         if not head.startswith(CATALOG_TITLE):
-            found.append(_entry(path.stem if path.suffix == ".md" else path.name, path, head))
+            found.append(entry_for(path.stem if path.suffix == ".md" else path.name, path, head))
     # A companion folder goes by its SOP. That SOP may be on disk still, and about to be deleted with it.
     stems = {path.stem for path in (*files, *home.memory.glob("*.md"))}
     for folder in home.memory.glob("*"):
-        if folder.name not in stems and _is_listed(home, folder) and (page := _front_page(folder)):
-            found.append(_entry(folder.name + "/", page, _head(read(page))))
+        if folder.name not in stems and _is_listed(home, folder) and (page := front_page(folder)):
+            found.append(entry_for(folder.name + "/", page, _head(read(page))))
     return sorted(found)
 
 
@@ -52,7 +52,7 @@ def _is_listed(home: Home, path: Path) -> bool:
     return not path.name.startswith((".", "_")) and path not in (home.l1, home.l2, home.notes, home.l4)
 
 
-def _front_page(folder: Path) -> Path | None:
+def front_page(folder: Path) -> Path | None:
     pages = sorted(folder.glob("*.md")) or sorted(folder.glob("*.py"))
     pages.sort(key=lambda page: page.stem.upper() not in ("SKILL", "README"))
     return next(filter(Path.is_file, pages), None)
@@ -63,7 +63,7 @@ def _head(data: bytes | None) -> str:
     return text.text[:_HEAD_CHARACTERS] if text else ""
 
 
-def _entry(name: str, path: Path, head: str) -> Entry:
+def entry_for(name: str, path: Path, head: str) -> Entry:
     stated = _USE_WHEN.search(head)
     words = stated or _FIRST_WORDS.search(head)
     triggers = shorten(mask_secrets(words[1]).strip(" \r\"'"), 600) if words else ""

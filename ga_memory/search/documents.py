@@ -195,17 +195,17 @@ def _title(text: str) -> str:
 
 def _with_cues(home: Home, page: Document, path: Path, text: str) -> Document:
     """An SOP or script is recalled by its name and by what its head says of when to use it."""
-    from ga_memory.insight.catalog import _entry, _front_page
+    from ga_memory.insight.catalog import entry_for, front_page
 
     folder = path.parent
     if folder == home.memory:
-        entry = _entry(path.name, path, text[:4000])
+        entry = entry_for(path.name, path, text[:4000])
     elif (
         folder.parent == home.memory
         and not folder.with_name(f"{folder.name}.md").exists()
-        and _front_page(folder) == path
+        and front_page(folder) == path
     ):
-        entry = _entry(f"{folder.name}/", path, text[:4000])
+        entry = entry_for(f"{folder.name}/", path, text[:4000])
     else:
         return page
     name = re.sub(r"(?i)([_ -]sop)?(\.\w+|/)?$", "", masked(entry.name))
