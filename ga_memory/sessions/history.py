@@ -22,7 +22,7 @@ _HEADING = re.compile(
     rb"(?:\A(?:\xef\xbb\xbf)?|\n)(?:\r?\n)?={60}\r?\nSESSION: ([^\r\n]*)\r?\n={60}(?=[\r\n]|\Z)"
 )
 _BREAKS = re.compile(r"[\x00-\x08\n-\x1f\x85\u2028\u2029]")
-_OWN_LINE = re.compile(rb"^\[(?:USER\]:|Agent\]) [^\n]*\n?", re.MULTILINE)
+_GIST = 24
 
 
 @dataclass(frozen=True)
@@ -82,10 +82,18 @@ class History:
     def first_prompt(self, name: str) -> str:
         return first_prompt(self.lines(name))
 
+    def may_tell_of(self, name: str, lines: bytes) -> bool:
+        """Whether the block under a name, if there is one, starts with the same prompt as these lines."""
+        return _gist(first_prompt(lines)).startswith(_gist(self.first_prompt(name)))
+
+    @property
+    def preamble(self) -> bytes:
+        return self._parts[0]
+
     def add(self, name: str, lines: bytes, *, replacing: str | None = None) -> None:
-        """Append a session's block. Remarks that people wrote into the block it replaces move along."""
+        """Append a session's block. What only the block that it replaces says moves along."""
         if replacing is not None and replacing in self._blocks:
-            lines += _OWN_LINE.sub(b"", self.lines(replacing)).lstrip(b"\n")
+            lines += _not_covered(self.lines(replacing), lines)
             self._parts[self._blocks.pop(replacing)] = b""
         last = next((part for part in reversed(self._parts) if part), b"\n")
         block = b"\n%b\nSESSION: %b\n%b\n%b" % (_RULE, name.encode("utf-8", "replace"), _RULE, lines)
@@ -98,3 +106,21 @@ class History:
 
 def first_prompt(lines: bytes) -> str:
     return lines.partition(USER.encode())[2].partition(b"\n")[0].decode("utf-8", "replace")
+
+
+def _not_covered(old: bytes, new: bytes) -> bytes:
+    """People's remarks, and the lines that GenericAgent carried over from an earlier session."""
+    gists = {_gist(line) for line in new.decode("utf-8", "replace").split("\n")}
+    known = {gist[:length] for gist in gists for length in range(len(gist) + 1)}
+
+    def is_covered(line: str) -> bool:
+        return not line or (line.startswith((USER, AGENT)) and _gist(line) in known)
+
+    return b"".join(
+        line + b"\n" for line in old.split(b"\n") if not is_covered(line.decode("utf-8", "replace"))
+    )
+
+
+def _gist(line: str) -> str:
+    """A line's first letters. GenericAgent escapes and cuts its lines, so no more can be compared."""
+    return re.sub(r"\W", "", line[:200].partition("\\")[0])[:_GIST]

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ga_memory.sessions.history import HISTORY, History, first_prompt
+from ga_memory.sessions.history import HISTORY, History
 from ga_memory.sessions.origin import Origin, original_file
 from ga_memory.sessions.packing import plan_archive, spool, start_alike
 from ga_memory.sessions.reading import Log, explained, list_archived
@@ -145,8 +144,11 @@ class Shelf:
         plan_archive(self._tx, archive, added, contents, dropped=dropped)
         for arrival, name in zip(group, names, strict=True):
             earlier = self._continued.get(arrival)
-            mine = earlier and self._owns_block(earlier.name, arrival)
-            self.history.add(name, arrival.history, replacing=earlier.name if earlier and mine else name)
+            outdated = earlier.name if earlier else name
+            if self._owns_block(outdated, arrival):
+                self.history.add(name, arrival.history, replacing=outdated)
+            elif name not in self.history:
+                self.history.add(name, arrival.history)
             self.places[arrival] = Place(name, archive, new=True)
 
     def _member(self, arrival: Arrival, name: str) -> Member:
@@ -161,21 +163,16 @@ class Shelf:
         earlier = self._continued.get(arrival)
 
         def is_taken(name: str) -> bool:
-            held = name in self._taken and not (earlier and earlier.name == name)
-            return held or not self._owns_block(name, arrival)
+            if earlier and earlier.name == name:
+                return False
+            return name in self._taken or not self._owns_block(name, arrival)
 
         name = first_free(arrival.name, is_taken)
         self._taken.add(name)
         return name
 
     def _owns_block(self, name: str, arrival: Arrival) -> bool:
-        """Whether the history under a name, if there is any, is of this log.
-
-        GenericAgent writes the block first, and may have been stopped before it wrote the archive. Its lines
-        are escaped and cut, so only the first few letters can be compared.
-        """
+        """GenericAgent writes the block first, and may have been stopped before it wrote the archive."""
         earlier = self._continued.get(arrival)
-        if earlier and earlier.origin and earlier.name == name:
-            return True
-        theirs = re.sub(r"\W", "", self.history.first_prompt(name).partition("\\")[0])[:20]
-        return re.sub(r"\W", "", first_prompt(arrival.history)).startswith(theirs)
+        ours = earlier is not None and earlier.origin is not None and earlier.name == name
+        return ours or self.history.may_tell_of(name, arrival.history)

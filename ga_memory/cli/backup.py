@@ -1,0 +1,106 @@
+"""`backup` and `restore`: move a home to another machine."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+import click
+
+from ga_memory.cli.command import App, command
+from ga_memory.cli.terminal import Styled
+from ga_memory.store.errors import GaMemoryError
+from ga_memory.store.text import counted
+
+_FILE = click.argument("file", type=click.Path(path_type=Path))
+_VARIABLE = click.option(
+    "--password-env", "variable", metavar="NAME", help="Take the password from this environment variable."
+)
+
+
+def _password(app: App, variable: str | None, *, new: bool) -> str:
+    """Never from the command line, which other users and the shell's history can see."""
+    if variable is not None:
+        if password := os.environ.get(variable):
+            return password
+        raise GaMemoryError(
+            "The variable that --password-env names is empty or not set.", "Give its name, not the password."
+        )
+    if not app.interactive:
+        raise GaMemoryError(
+            "A password is needed for an encrypted backup, and there is no terminal to ask on.",
+            "Put it in an environment variable, and add --password-env NAME.",
+        )
+    return str(click.prompt("Password", hide_input=True, confirmation_prompt=new, err=True))
+
+
+@command("backup", example="ga-memory backup ~/memory.7z --encrypt", writes=True)
+@_FILE
+@click.option(
+    "--encrypt", is_flag=True, help="Ask for a password, and encrypt contents and names (.7z only)."
+)
+@_VARIABLE
+@click.option(
+    "--exclude", multiple=True, metavar="PATTERN", help="Leave out paths such as temp/videos or *.mp4."
+)
+@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+def backup(
+    app: App, file: Path, encrypt: bool, variable: str | None, exclude: tuple[str, ...], force: bool
+) -> object:
+    """Pack memory/ and temp/ into one verified .7z or .zip."""
+    from ga_memory.cli.sessions import in_units
+    from ga_memory.upkeep.backup import creating
+
+    encrypted, file = encrypt or variable is not None, file.expanduser()
+    creating.check_target(file, encrypted=encrypted, overwrite=force)
+    password = _password(app, variable, new=True) if encrypted else None
+    result = creating.backup(app.home, file, password=password, exclude=exclude, overwrite=force)
+    for skipped in result.skipped:
+        app.notice(f"{'Error: left' if skipped.failure else 'Left'} out {skipped.path}: {skipped.reason}.")
+        app.failed |= skipped.failure
+    app.say(
+        f"{'Would pack' if app.home.dry_run else 'Packed and verified'} {counted(result.files, 'file')} ",
+        f"({in_units(result.size)}): {result.path} ({in_units(result.packed)}).",
+    )
+    app.say("It is encrypted." if encrypted else "It is not encrypted; logs and facts may hold passwords.")
+    return result
+
+
+@command("restore", example="ga-memory --home ~/GenericAgent restore memory.7z", writes=True)
+@_FILE
+@_VARIABLE
+def restore(app: App, file: Path, variable: str | None) -> object:
+    """Add a backup to the home, losing nothing that is there.
+
+    Archives, histories, facts and turns are merged. Where another file differs, the home's stays and
+    the backup's goes to temp/from-backup/.
+    """
+    from ga_memory.store.archives import PasswordError
+    from ga_memory.upkeep.backup import restoring
+
+    file, password = file.expanduser(), None if variable is None else _password(app, variable, new=False)
+    try:
+        result = restoring.restore(app.home, file, password=password)
+    except PasswordError:
+        if password:
+            raise
+        result = restoring.restore(app.home, file, password=_password(app, None, new=False))
+    app.say(
+        f"Backup of {result.created[:16].replace('T', ' ')}: {counted(len(result.added), 'file')} added, ",
+        f"{len(result.merged):,} merged, {len(result.unchanged):,} already there.",
+    )
+    app.table(("Merged", path) for path in result.merged)
+    if result.kept_both:
+        app.say(Styled("\nThese differ, so both versions are kept:", "yellow"))
+        app.table(((both.path, both.copy) for both in result.kept_both), header=("Yours", "The backup's"))
+    if result.facts_to_check:
+        app.say(
+            Styled(
+                "\nCheck these facts on this machine; `ga-memory fact probe` renews the probed ones:",
+                "yellow",
+            )
+        )
+        app.table(
+            (Styled(f"[{fact.section}]", "cyan"), fact.key, fact.value) for fact in result.facts_to_check
+        )
+    return result
