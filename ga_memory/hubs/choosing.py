@@ -21,7 +21,7 @@ _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 
 
 def add_hub(home: Home, hub: Hub, *, active: bool = True) -> Hub:
-    """Add a hub, or replace the one of that name. Under a preset's name, it gives the preset another address."""
+    """Add a hub, or replace the one of that name. A preset's name gives that preset another address."""
     if not _NAME.fullmatch(hub.name):
         raise GaMemoryError(
             "A hub's name takes up to 64 letters, digits, dots, hyphens and underscores.",
@@ -58,7 +58,7 @@ def use_hubs(
     token_env: str = "",
     send_env: bool | None = None,
 ) -> list[Hub]:
-    """Make these the only hubs that a search asks. The others stay known, so that their skills still update."""
+    """Make these the only hubs that a search asks. The others stay known, so their skills still update."""
     with writing(home, "hub use") as tx:
         settings, chosen = _read(tx), {}
         for wanted in names_or_urls:

@@ -76,7 +76,7 @@ def parse_settings(home: Home, data: bytes | None) -> Settings:
 
 
 def active_hubs(home: Home) -> list[Hub]:
-    """The hubs that a search asks: the one in SKILL_SEARCH_API, unless `hub use` came later, else the chosen."""
+    """The hubs that a search asks: the chosen ones, unless SKILL_SEARCH_API was set after `hub use`."""
     settings = load_settings(home)
     api = api_from_environment()
     if api and api_fingerprint() != settings.superseded_api:
@@ -120,7 +120,7 @@ def _by_address(home: Home, settings: Settings, wanted: str) -> Hub:
 
 
 def _with_shared_key(settings: Settings, hub: Hub) -> Hub:
-    """SKILL_SEARCH_KEY is one hub's key: that of SKILL_SEARCH_API, else of the first active hub of GA's kind."""
+    """SKILL_SEARCH_KEY goes to one hub: SKILL_SEARCH_API, else the first active one of GA's kind."""
     candidates = (settings.known[name] for name in settings.active)
     first = next((own.url for own in candidates if own.kind in ("ga", AUTO) and not own.token_env), "")
     owner = api_from_environment() or first

@@ -7,9 +7,15 @@ from typing import Any
 
 from ga_memory.store.errors import GaMemoryError
 
+MAX_QUERY = 1000
 AUTO = "auto"
 REPOSITORY_KINDS = ("git", "marketplace", "folder")
 KINDS = ("ga", "sophub", "clawhub", "skillhub", "skills-sh", "well-known", *REPOSITORY_KINDS)
+
+INDEX_PATH = "/.well-known/agent-skills/index.json"
+INDEX_SCHEMA = "https://schemas.agentskills.io/discovery/0.2.0/schema.json"
+WANTED_HEADER = "X-Skill-Name"
+"""Asks our own server for an index of one skill. Any other server ignores it."""
 
 SkillId = tuple[str, ...]
 """What an adapter needs to download one skill later, from nothing but a ref."""
@@ -74,7 +80,7 @@ class StatusError(HubError):
 
 
 def is_absence(error: HubError) -> bool:
-    """Whether the failure can mean that the hub has no such route. File servers and proxies say so variously."""
+    """Whether the failure can mean that the hub has no such route. Servers say so in many ways."""
     if isinstance(error, StatusError):
         return error.status in (400, 403, 404, 405, 415, 422, 501)
     return isinstance(error, ProtocolError)

@@ -1,0 +1,220 @@
+"""Commands for skill hubs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ga_memory.cli.command import App, command
+from ga_memory.cli.terminal import Styled, fields_of, print_json
+from ga_memory.hubs.model import AUTO, KINDS, Hub
+from ga_memory.store.text import counted, shorten
+
+if TYPE_CHECKING:
+    from ga_memory.hubs.ranking import HubResult
+
+_KIND_SPELLINGS = {
+    "skillhub.cn": "skillhub",
+    "skills.sh": "skills-sh",
+    "wellknown": "well-known",
+    "local": "folder",
+}
+
+
+@click.group()
+def hub() -> None:
+    """Choose and search skill hubs, or run your own."""
+
+
+class _Kind(click.Choice[str]):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return super().convert(_KIND_SPELLINGS.get(value, value), param, ctx)
+
+
+def _hub_options(function: Callable[..., object]) -> Callable[..., object]:
+    options = (
+        click.option("--kind", type=_Kind((AUTO, *KINDS)), help="The hub's protocol. Default: detected."),
+        click.option(
+            "--token-env", default="", metavar="VARIABLE", help="The variable that holds its token."
+        ),
+        click.option(
+            "--send-env/--no-send-env",
+            default=None,
+            help="Tell a hub of the kind ga this machine's system, shell and programs. Default: no.",
+        ),
+    )
+    for option in reversed(options):
+        function = option(function)
+    return function
+
+
+@command(
+    "add", group=hub, writes=True, example="ga-memory hub add team https://hub.example --token-env TEAM_TOKEN"
+)
+@click.argument("name")
+@click.argument("url")
+@_hub_options
+@click.option("--off", is_flag=True, help="Ask it only when --hub names it.")
+def add(
+    app: App, name: str, url: str, kind: str | None, token_env: str, send_env: bool | None, off: bool
+) -> object:
+    """Search one more hub: a URL, a git repository or a folder."""
+    from ga_memory.hubs.choosing import add_hub
+
+    added = add_hub(app.home, Hub(name, url, kind or AUTO, token_env, bool(send_env)), active=not off)
+    app.say(f"Added {added.name}: {added.url}")
+    return {"hub": added, "active": _say_active(app)}
+
+
+@command("remove", group=hub, writes=True, example="ga-memory hub remove clawhub")
+@click.argument("name")
+def remove(app: App, name: str) -> object:
+    """Forget a hub, or switch a preset off."""
+    from ga_memory.hubs.choosing import remove_hub
+    from ga_memory.hubs.config import PRESETS
+
+    removed = remove_hub(app.home, name)
+    if removed.name in PRESETS:
+        app.say(f"Switched {removed.name} off.")
+    else:
+        app.say(f"Removed {removed.name}. Skills from it stay; to update them, add it again under that name.")
+    return {"hub": removed, "active": _say_active(app)}
+
+
+@command(
+    "use",
+    group=hub,
+    writes=True,
+    example="ga-memory hub use http://your-hub:8765\nga-memory hub use sophub clawhub",
+)
+@click.argument("sources", metavar="NAME-OR-URL...", nargs=-1, required=True)
+@_hub_options
+def use(app: App, sources: Sequence[str], kind: str | None, token_env: str, send_env: bool | None) -> object:
+    """Search only these hubs from now on."""
+    from ga_memory.hubs.choosing import use_hubs
+
+    if len(sources) > 1 and (kind or token_env or send_env):
+        raise click.UsageError(
+            "--kind, --token-env and --send-env describe one hub. Set each up with `hub add`."
+        )
+    chosen = use_hubs(app.home, sources, kind=kind or "", token_env=token_env, send_env=send_env)
+    app.say("Searches go only to ", ", ".join(f"{each.name} ({each.url})" for each in chosen), ".")
+    return {"hubs": chosen, "active": [each.name for each in chosen]}
+
+
+def _say_active(app: App) -> list[str]:
+    from ga_memory.hubs.config import active_hubs
+
+    names = [each.name for each in active_hubs(app.home)]
+    if not app.home.dry_run:
+        app.say(f"Searches go to {', '.join(names)}." if names else "No hub is switched on.")
+    return names
+
+
+@command("list", group=hub, example="ga-memory hub list")
+def list_(app: App) -> object:
+    """Show the hubs, and which of them a search asks. None is contacted."""
+    from ga_memory.hubs import config
+
+    active = {each.name: each for each in config.active_hubs(app.home)}
+    known = config.load_settings(app.home).known
+    hubs = [*active.values(), *(each for name, each in known.items() if name not in active)]
+    app.table(
+        (
+            (
+                Styled(each.name if each.name in known else f"${config.API_VARIABLE}", "cyan"),
+                Styled("on", "green") if each.name in active else Styled("off", "dim"),
+                each.kind,
+                each.url,
+                each.token_env + " (unset)" * bool(each.token_env and not os.environ.get(each.token_env)),
+            )
+            for each in hubs
+        ),
+        header=("Name", "Search", "Kind", "Address", "Token"),
+    )
+    return {"hubs": [fields_of(each) | {"active": each.name in active} for each in hubs]}
+
+
+@command(
+    "search",
+    group=hub,
+    example='ga-memory hub search "fill in PDF forms"\nga-memory hub search 发票 --hub sophub',
+)
+@click.argument("words", metavar="QUERY", nargs=-1, required=True)
+@click.option("--hub", "hubs", multiple=True, metavar="NAME", help="Ask this hub or URL instead. Repeatable.")
+@click.option("--limit", type=click.IntRange(1, 500), default=10, show_default=True, help="Show this many.")
+@click.option("--category", default="", help="Only this category, on hubs that have categories.")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0.1, 600),
+    metavar="SECONDS",
+    help="Wait this long for a hub. Default: 10, and 45 for a repository.",
+)
+def search(
+    app: App, words: Sequence[str], hubs: Sequence[str], limit: int, category: str, timeout: float | None
+) -> object:
+    """Find skills on the hubs. `migrate REF` installs one.
+
+    It exits with 1 only if no hub answered.
+    """
+    from ga_memory.hubs.searching import search_hubs
+
+    found = search_hubs(app.home, " ".join(words), hubs=hubs, limit=limit, category=category, seconds=timeout)
+    for result in found.results:
+        _say_result(app, result)
+    for asked in found.hubs:
+        if asked.error:
+            app.notice(f"{asked.name}: {asked.error} {asked.hint}")
+    answered = ", ".join(asked.name for asked in found.hubs if not asked.error)
+    if found.results:
+        app.say(
+            f"{counted(len(found.results), 'result')} from {answered}. Install one: ga-memory migrate REF"
+        )
+    elif answered:
+        app.say(f"No results from {answered}. Try other words, or the other language.")
+    app.failed = not answered
+    return found
+
+
+def _say_result(app: App, result: HubResult) -> None:
+    migrated = f"  migrated as {result.migrated}" if result.migrated else ""
+    app.say(Styled(result.name, "bold"), "  ", Styled(result.ref, "cyan"), Styled(migrated, "green"))
+    if result.description:
+        app.say("  ", shorten(result.description, 200))
+    if result.warnings:
+        app.say("  ", Styled(f"Note: {'; '.join(result.warnings)}", "yellow"))
+    if result.also:
+        app.say("  ", Styled(f"Also: {' '.join(result.also)}", "dim"))
+    app.say()
+
+
+@command(
+    "serve", group=hub, example="ga-memory hub serve ./team-skills --host 0.0.0.0 --token-env TEAM_TOKEN"
+)
+@click.argument("folder", type=click.Path(path_type=Path))
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8765, show_default=True, help="0 takes a free one."
+)
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--token-env", default="", metavar="VARIABLE", help="Require the token in this variable.")
+def serve(app: App, folder: Path, port: int, host: str, token_env: str) -> object:
+    """Serve a folder of skills or SOPs as a hub, until Ctrl-C.
+
+    Blocked skills are withheld and secrets are masked. L2, notes and L4 are never served.
+    """
+    from ga_memory.hubs.server.running import open_hub
+
+    with open_hub(app.home, folder.expanduser(), host=host, port=port, token_env=token_env) as opened:
+        app.say(f"Serving {counted(opened.skills, 'skill')} at {opened.url}. Ctrl-C stops it.")
+        app.say(f"To search it: ga-memory hub use {opened.url}")
+        if app.as_json:
+            # Callers need the address now rather than at the end.
+            print_json({"url": opened.url, "skills": opened.skills})
+        with suppress(KeyboardInterrupt):
+            opened.run()
+    raise click.exceptions.Exit(0)

@@ -1,0 +1,115 @@
+"""ClawHub. A slug is unique only for its owner, and a download may be a hand-off to GitHub."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from urllib.parse import quote
+
+from ga_memory.hubs.adapters import skills_sh
+from ga_memory.hubs.adapters.common import unpack
+from ga_memory.hubs.client import Client
+from ga_memory.hubs.model import Card, HubError, ProtocolError, Query, SkillId, StatusError
+from ga_memory.hubs.refs import make_ref
+from ga_memory.hubs.replies import Reply, parse_json
+from ga_memory.skills.sources import Fetched
+from ga_memory.store.files import digest
+from ga_memory.store.tree import MAX_BYTES, TreeFile, list_tree
+
+_MAX_RESULTS = 100
+_FOREIGN = "skills-sh"
+_SKILLS_IN_A_REPOSITORY = 5
+# JavaScript's localeCompare, by which ClawHub sorts paths, puts these before digits and letters.
+_PUNCTUATION = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
+
+
+def search(client: Client, query: Query) -> list[Card]:
+    reply = client.get("/api/v1/search", q=query.text, limit=min(query.limit, _MAX_RESULTS))
+    return [_card(row) for row in reply.rows("results")[: query.limit]]
+
+
+def fetch(client: Client, skill: SkillId, folder: Path) -> Fetched:
+    if skill[0] == _FOREIGN and len(skill) > 1:
+        return skills_sh.fetch(client, skill[1:], folder)
+    owner, _, slug = skill[0].lstrip("@").rpartition("/")
+    try:
+        data = client.download(client.address("/api/v1/download", slug=slug, ownerHandle=owner)).body
+    except StatusError as error:
+        raise (_choice(client, slug) if error.status == 409 else error) from None
+    if hand_off := Reply(parse_json(data)):
+        return _from_github(client, hand_off, slug, folder)
+    root = unpack(data, folder, slug)
+    (root / "_meta.json").unlink(missing_ok=True)
+    return Fetched(str(root))
+
+
+def _card(row: Reply) -> Card:
+    slug, owner = row["slug"].exact(), row["ownerHandle"].exact()
+    skill: SkillId = (slug and f"{owner}/{slug}".lstrip("/"),)
+    repository = ""
+    if row["source"].value == _FOREIGN:
+        reference = row["install"]["reference"].exact().removeprefix(f"{_FOREIGN}:")
+        repository = skills_sh.split_reference(reference)[0]
+        skill = (repository and _FOREIGN, reference)
+    return Card(
+        id=skill,
+        name=row["displayName"].text() or row["slug"].text(),
+        description=row["summary"].description(),
+        url=row["canonicalUrl"].link() or repository,
+        repository=repository,
+        version=row["version"].text(),
+        popularity=row["downloads"].number(),
+    )
+
+
+def _choice(client: Client, slug: str) -> HubError:
+    """Only the detail route says who the owners are."""
+    matches = []
+    try:
+        client.get(f"/api/v1/skills/{quote(slug, safe='')}")
+    except StatusError as error:
+        matches = Reply(error.document)["matches"].items()[:20]
+    owners = filter(None, (match["ownerHandle"].exact() for match in matches))
+    refs = ", ".join(make_ref(client.hub.name, (f"{owner}/{slug}",)) for owner in owners)
+    return HubError(
+        f"Several owners have a skill called {slug}.",
+        f"Migrate one of: {refs}" if refs else f"`ga-memory hub search {slug}` gives a ref for each.",
+    )
+
+
+def _from_github(client: Client, hand_off: Reply, slug: str, folder: Path) -> Fetched:
+    url, stated = hand_off["archiveUrl"].link(), hand_off["contentHash"].exact().lower()
+    if not url or not stated:
+        raise ProtocolError("The hub's download is neither a ZIP nor a complete hand-off to GitHub.")
+    repository = unpack(client.download(url, MAX_BYTES).body, folder, slug, scale=_SKILLS_IN_A_REPOSITORY)
+    root = (repository / hand_off["path"].exact().strip("/")).resolve()
+    if not root.is_relative_to(repository.resolve()) or not root.is_dir():
+        raise ProtocolError(f"The repository has no folder {hand_off['path'].text()}.")
+    files = list_tree(root)
+    # ClawHub's own client leaves dot files out of the hash. What the hash does not cover is not kept.
+    visible = [file for file in files if "/." not in f"/{file.path}"]
+    for covered in (files, visible):
+        if stated.removeprefix("sha256:") in _content_hashes(covered):
+            for file in set(files) - set(covered):
+                file.source.unlink()
+            return Fetched(str(root))
+    raise HubError(
+        f"The files of {slug} on GitHub do not match the hash that the hub approved.",
+        "Tell the hub's owner, or choose another skill.",
+    )
+
+
+def _content_hashes(files: list[TreeFile]) -> list[str]:
+    """The hash with the paths sorted by code point, and as a dictionary would."""
+    return [
+        digest(
+            "\n".join(f"{file.path}\0{file.size}\0{file.digest}" for file in ordered).encode(errors="replace")
+        )
+        for ordered in (files, sorted(files, key=_collation))
+    ]
+
+
+def _collation(file: TreeFile) -> tuple[list[int], str]:
+    ranks = [
+        _PUNCTUATION.find(char) - 100 if char in _PUNCTUATION else ord(char) for char in file.path.lower()
+    ]
+    return ranks, file.path.swapcase()

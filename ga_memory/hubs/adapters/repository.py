@@ -1,0 +1,133 @@
+"""A git repository, a Claude Code marketplace or a local folder: listed here, and searched here."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from ga_memory.hubs.adapters.common import github_url, in_repository
+from ga_memory.hubs.client import MAX_REPLY, Client
+from ga_memory.hubs.matching import best_cards
+from ga_memory.hubs.model import Card, HubError, ProtocolError, Query, SkillId
+from ga_memory.hubs.offers import card_of, find_offers, read_offer
+from ga_memory.hubs.replies import Reply, parse_json
+from ga_memory.skills import git
+from ga_memory.skills.sources import Fetched
+
+_MARKETPLACE = ".claude-plugin/marketplace.json"
+_PLUGIN = "plugin"
+
+
+def search(client: Client, query: Query) -> list[Card]:
+    with tempfile.TemporaryDirectory(prefix="ga-memory-", ignore_cleanup_errors=True) as scratch:
+        root = _open(client, Path(scratch))
+        marketplace = _marketplace(client, root)
+        plugins = [_plugin_card(row) for row in marketplace["plugins"].items() if _address(row["source"])]
+        return best_cards(_skill_cards(client, root, marketplace) + plugins, query)
+
+
+def fetch(client: Client, skill: SkillId, folder: Path) -> Fetched:
+    address = _hub_address(client)
+    if len(skill) > 1:
+        return _fetch_plugin(client, skill[1], folder)
+    place = posixpath.normpath(skill[0])
+    if place.startswith(("/", "..")) or "\\" in place or ":" in place:
+        raise HubError(f"{place} is outside the hub.", "Copy a ref from `ga-memory hub search`.")
+    if address and not address.tail:
+        subfolder = posixpath.normpath(posixpath.join(address.subfolder, place))
+        return Fetched(f"{address.url}#{address.ref}:{subfolder}", _own_name(place))
+    path = _open(client, folder) / place
+    if not os.path.exists(path):
+        raise HubError(f"The hub no longer has {place}.", "Search the hub again.")
+    return Fetched(str(path), _own_name(place))
+
+
+def _own_name(place: str) -> str | None:
+    """Picks the skill itself where others are nested in it."""
+    return None if place == "." else posixpath.basename(place)
+
+
+def _hub_address(client: Client) -> git.Address | None:
+    return git.parse_address(client.hub.url)
+
+
+def _open(client: Client, scratch: Path) -> Path:
+    if address := _hub_address(client):
+        done = git.checkout(address, scratch, client.remaining)
+        root = done.root / done.address.subfolder.strip("/")
+    else:
+        root = client.home.locate(client.hub.url)
+    if not root.is_dir():
+        raise HubError(f"There is no folder at {client.hub.url}.", "Give the new address with `hub add`.")
+    return root.resolve()
+
+
+def _marketplace(client: Client, root: Path) -> Reply:
+    """The catalogue of plugins. Only a hub that was added as a marketplace must have one."""
+    path = root / _MARKETPLACE
+    readable = path.is_file() and path.resolve().is_relative_to(root) and path.stat().st_size <= MAX_REPLY
+    marketplace = Reply(parse_json(path.read_bytes()) if readable else None)
+    if client.hub.kind == "marketplace" and not marketplace["plugins"].items():
+        raise ProtocolError(f"The hub has no {_MARKETPLACE} with a list of plugins.")
+    return marketplace
+
+
+def _skill_cards(client: Client, root: Path, marketplace: Reply) -> list[Card]:
+    address, plugins = _hub_address(client), _plugin_folders(marketplace)
+    cards = []
+    for offer in find_offers(root, follow_links=address is None):
+        candidate = read_offer(offer)
+        place = candidate.place.relative_to(root)
+        plugin = next(
+            (plugins[key] for p in (place, *place.parents) if (key := p.as_posix()) in plugins), None
+        )
+        if not candidate.problem and (plugin or client.hub.kind != "marketplace"):
+            card = replace(card_of(candidate, place.as_posix()), repository=address.url if address else "")
+            cards.append(replace(card, tags=[*card.tags, plugin]) if plugin else card)
+    return cards
+
+
+def _plugin_folders(marketplace: Reply) -> dict[str, str]:
+    """The name of each plugin inside the repository, under the folders that hold its skills."""
+    base = marketplace["metadata"]["pluginRoot"].exact()
+    return {
+        posixpath.normpath(posixpath.join(base, row["source"].exact(), skills)): row["name"].text()
+        for row in marketplace["plugins"].items()
+        if isinstance(row["source"].value, str)
+        for skills in [path.exact() for path in row["skills"].items()] or [row["skills"].exact() or "skills"]
+    }
+
+
+def _plugin_card(row: Reply) -> Card:
+    """A plugin in another repository. Its skills are unknown until that is fetched."""
+    return Card(
+        id=(_PLUGIN, row["name"].exact()),
+        name=row["name"].text(),
+        description=row["description"].description(),
+        url=row["homepage"].link(),
+        repository=_address(row["source"]),
+        version=row["version"].text(),
+        category=row["category"].text(),
+        tags=row["tags"].words() + row["keywords"].words(),
+        warnings=["a plugin: it may hold several skills, or none"],
+    )
+
+
+def _address(source: Reply) -> str:
+    url = source["url"].exact() or source["repo"].exact()
+    if not (url := github_url(url) or url):
+        return ""
+    return f"{url}#{source['sha'].exact() or source['ref'].exact()}:{source['path'].exact()}"
+
+
+def _fetch_plugin(client: Client, name: str, folder: Path) -> Fetched:
+    rows = _marketplace(client, _open(client, folder))["plugins"].items()
+    address = next((_address(row["source"]) for row in rows if row["name"].exact() == name), "")
+    if not address:
+        raise HubError(f"The marketplace no longer lists {name}.", "Search the hub again.")
+    # A marketplace on this machine may name repositories on this machine.
+    is_local = not _hub_address(client) or client.hub.url.startswith("file:")
+    return Fetched(address) if is_local and git.parse_address(address) else in_repository(client, address, "")

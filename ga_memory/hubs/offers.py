@@ -1,0 +1,153 @@
+"""The skills and SOPs that a folder offers as a hub."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from ga_memory.hubs.model import Card
+from ga_memory.hubs.privacy import holds_layers, is_memory, is_private_child
+from ga_memory.hubs.replies import plain
+from ga_memory.skills.finding import Candidate, find_candidates, is_entry, read_candidate
+from ga_memory.skills.relative import said
+from ga_memory.skills.rewrite.needs import declared_needs
+from ga_memory.store.secrets import mask_secrets
+from ga_memory.store.text import split_lines
+
+_SKIPPED = frozenset(
+    {".git", ".hg", ".svn", ".venv", "__MACOSX", "__pycache__", "node_modules", "site-packages"}
+)
+_ABOUT_THE_FOLDER = re.compile(r"[A-Z_.-]+\.md|(?i:(readme|licen[cs]e|changelog|sop_catalog).*)")
+_MAX_DESCRIPTION = 1000
+_HEAD_CHARACTERS = 4000
+
+
+class Offer(NamedTuple):
+    """A SKILL.md or an SOP, and the paths that belong to it. Strings, as there may be very many."""
+
+    path: str
+    parts: tuple[str, ...]
+
+    @property
+    def entry(self) -> Path:
+        return Path(self.path)
+
+    def stamp(self) -> int:
+        """A number that changes when one of its files does."""
+        return hash(frozenset(_status(path) for part in self.parts for path in _paths_at(part)))
+
+
+def find_offers(root: Path, *, follow_links: bool = False) -> Iterator[Offer]:
+    """Every folder with a SKILL.md, every `*_sop.md`, and the other Markdown files directly in `root`.
+
+    Of a GenericAgent home only `memory/` is looked at. `follow_links` is for skills linked into `root`.
+    """
+    pending = [str(root)]
+    while pending:
+        folder = pending.pop()
+        at_top, children = folder == str(root), _children(folder)
+        in_memory = is_memory(folder, children)
+        is_home = "memory" in children and holds_layers(_children(children["memory"].path))
+        if not (in_memory or is_home) and (entry := next(filter(is_entry, children), None)):
+            yield from _skills(folder, children[entry].path)
+            continue
+        if "agentmain.py" in children and "memory" in children:
+            children, is_home = {"memory": children["memory"]}, True
+        sops = [
+            name
+            for name in sorted(children)
+            if _is_sop(children[name], at_top and not (in_memory or is_home))
+        ]
+        yield from (_sop(children[name].path) for name in sops)
+        taken = {name[:-3] for name in sops} | _SKIPPED | ({"temp"} if is_home else set())
+        pending += [
+            children[name].path
+            for name in sorted(children.keys() - taken, reverse=True)
+            if children[name].is_dir(follow_symlinks=follow_links and at_top)
+            and not is_private_child(folder, name)
+        ]
+
+
+def read_offer(offer: Offer) -> Candidate:
+    """An SOP without front matter goes by its file's name, and is described by its title and its triggers."""
+    candidate = read_candidate(offer.entry)
+    if not candidate.is_lone or candidate.problem or candidate.page.text("description"):
+        return candidate
+    head = candidate.page.body[:_HEAD_CHARACTERS]
+    title = re.search(r"^#+ (.*)", head, re.MULTILINE)
+    triggers = next(filter(None, map(said("use_when").fullmatch, split_lines(head))), None)
+    summary = triggers[1] or triggers[2] if triggers else candidate.description
+    description = ": ".join(filter(None, [title and title[1].strip(), summary]))
+    name = candidate.page.text("name") or candidate.name.removesuffix("_sop")
+    return replace(candidate, name=name, description=description)
+
+
+def card_of(candidate: Candidate, key: str) -> Card:
+    page, needs = candidate.page, declared_needs(candidate.page.fields)
+    return Card(
+        id=(key,),
+        name=_shown(candidate.name, 100),
+        description=_shown(candidate.description, _MAX_DESCRIPTION),
+        version=_shown(page.text("version"), 50),
+        category=_shown(page.text("category"), 50),
+        tags=[_shown(tag, 50) for tag in page.words("tags")[:20]],
+        systems=[system.lower() for system in needs.systems],
+        programs=[_shown(program, 100) for program in needs.programs[:20]],
+    )
+
+
+def _shown(text: str, limit: int) -> str:
+    """Masked before it is cut, since half a key is no longer recognised as one."""
+    return text and plain(mask_secrets(text[: limit * 5]), limit)
+
+
+def _children(folder: str) -> dict[str, os.DirEntry[str]]:
+    with suppress(OSError), os.scandir(folder) as children:
+        return {child.name: child for child in children}
+    return {}
+
+
+def _skills(folder: str, entry: str) -> Iterator[Offer]:
+    if any(is_entry(os.path.basename(path)) and path != entry for path in _paths_at(folder)):
+        for candidate in find_candidates(Path(folder), follow_links=False):
+            yield Offer(str(candidate.entry), (str(candidate.place),))
+    else:
+        yield Offer(entry, (folder,))
+
+
+def _is_sop(child: os.DirEntry[str], by_any_name: bool) -> bool:
+    name = child.name
+    named_so = name.lower().endswith("_sop.md") or (
+        by_any_name and name.endswith(".md") and not _ABOUT_THE_FOLDER.fullmatch(name)
+    )
+    return named_so and child.is_file(follow_symlinks=False) and not name.startswith(".")
+
+
+def _sop(path: str) -> Offer:
+    stem = path[:-3]
+    return Offer(path, (path, stem, f"{stem.removesuffix('_sop')}.py"))
+
+
+def _paths_at(top: str) -> Iterator[str]:
+    """A path and everything below it, without following links."""
+    yield top
+    pending = [] if os.path.islink(top) else [top]
+    while pending:
+        for name, child in _children(pending.pop()).items():
+            if name != ".git":
+                yield child.path
+                if child.is_dir(follow_symlinks=False):
+                    pending.append(child.path)
+
+
+def _status(path: str) -> tuple[object, ...]:
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return ()
+    return path, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino

@@ -1,0 +1,1 @@
+"""A folder of skills and SOPs, served as a hub."""

@@ -1,0 +1,106 @@
+"""Scan a skill or an SOP, and make its download: an Agent Skill without secrets, private files or links."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from ga_memory.hubs.model import Card
+from ga_memory.hubs.offers import Offer
+from ga_memory.hubs.privacy import is_private
+from ga_memory.scan.engine import Subject, scan_skills
+from ga_memory.scan.model import Report
+from ga_memory.skills.export import AgentSkill, as_agent_skill
+from ga_memory.skills.finding import Candidate, load_skill, read_candidate
+from ga_memory.skills.installed import files_of
+from ga_memory.skills.model import Output
+from ga_memory.skills.reconcile import bytes_of, mode_of
+from ga_memory.store.errors import GaMemoryError
+from ga_memory.store.frontmatter import parse_page, render_page
+from ga_memory.store.secrets import find_secrets, mask_secrets
+from ga_memory.store.text import decode, decode_or_none
+from ga_memory.store.tree import TreeFile, list_tree
+
+# What clients of a well-known index accept.
+_MAX_BYTES, _MAX_FILES = 50 << 20, 1000
+_ENTRY = "SKILL.md"
+
+
+@dataclass(frozen=True)
+class Packed:
+    """`left_out` are the paths of files that the archive lacks for what they hold or lead to."""
+
+    report: Report
+    archive: bytes
+    left_out: list[str]
+
+
+def pack(offer: Offer, card: Card, accepted: Collection[str]) -> Packed:
+    """Raises if the skill must be withheld."""
+    if any(os.path.lexists(part) and Path(part).resolve() != Path(part) for part in offer.parts):
+        raise GaMemoryError("its folder or script is a link, and links are not followed.")
+    candidate = read_candidate(offer.entry)
+    with tempfile.TemporaryDirectory(prefix="ga-memory-") as scratch:
+        if candidate.is_lone:
+            entry, files = _ENTRY, _exported(offer.entry, Path(scratch))
+        else:
+            entry, files = offer.entry.name, _own_files(candidate)
+        public = [file for file in files if not is_private(file.source)]
+        if len(public) > _MAX_FILES or sum(file.size for file in public) > _MAX_BYTES:
+            raise GaMemoryError(f"it is over the limit of {_MAX_BYTES >> 20} MiB or {_MAX_FILES:,} files.")
+        [report] = scan_skills([Subject(card.name, offer.path, public)], accepted=accepted)
+        if report.verdict == "block":
+            worst = next(finding for finding in report.findings if not finding.accepted)
+            raise GaMemoryError(f"the scan blocks it ({worst.rule} in {worst.file}:{worst.line}).")
+        outputs = {file.path: cleaned for file in public if (cleaned := _without_secrets(file))}
+    if entry not in outputs:
+        raise GaMemoryError(f"its {entry} leads to a private file.")
+    left_out = [file.path for file in files if file.path not in outputs]
+    outputs[_ENTRY] = _described(bytes_of(outputs.pop(entry)), card)
+    return Packed(report, AgentSkill(card.name, card.description, outputs, []).zipped(folder=False), left_out)
+
+
+def _own_files(candidate: Candidate) -> list[TreeFile]:
+    """Migration takes along what a skill cites outside its folder. A server does not."""
+    skill = load_skill(candidate, "", candidate.place, confined=True)
+    return [file for file in skill.files if file.source not in skill.borrowed]
+
+
+def _exported(sop: Path, folder: Path) -> list[TreeFile]:
+    """An SOP as the skill that clients will get, since that is what must be scanned."""
+    sources = [output.content for output in files_of(sop).values() if isinstance(output.content, TreeFile)]
+    private = {file.path.removeprefix(f"{sop.stem}/") for file in sources if is_private(file.source)}
+    # The export joins an SOP's pages, after which one of them can no longer be left out.
+    if any(path.lower().endswith(".md") for path in private):
+        raise GaMemoryError("its folder holds private memory.")
+    for path, output in as_agent_skill(sop).files.items():
+        if path not in private:
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_bytes(bytes_of(output))
+            (folder / path).chmod((mode_of(output) or 0) | 0o644)
+    return list_tree(folder)
+
+
+def _without_secrets(file: TreeFile) -> Output | None:
+    """Text is masked. Other data cannot be edited, so it is left out if a secret shows in it."""
+    if file.link is not None:
+        return None
+    data = file.read()
+    if (text := decode_or_none(data)) is None:
+        return None if find_secrets(data.decode("latin-1")) else Output(data, file.mode)
+    masked = mask_secrets(text.text)
+    return Output(data if masked == text.text else text.encode(masked), file.mode)
+
+
+def _described(data: bytes, card: Card) -> Output:
+    """Other clients take a SKILL.md only in UTF-8, and with a name and a description."""
+    text = decode(data, _ENTRY).text
+    page = parse_page(text)
+    if not (page.text("name") and page.text("description")):
+        text = render_page(
+            page.fields | {"name": card.name, "description": card.description or card.name}, page.body
+        )
+    return Output(text.encode(errors="replace"))

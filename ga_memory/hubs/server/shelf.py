@@ -1,0 +1,141 @@
+"""What the server knows about its skills, in a temporary database that vanishes with the process."""
+
+from __future__ import annotations
+
+import pickle
+import sqlite3
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from ga_memory.hubs.matching import CREATE_WORDS, INSERT_WORDS, SCORE, expression, words_row
+from ga_memory.hubs.model import Card, Query
+from ga_memory.hubs.offers import Offer
+from ga_memory.scan.model import Finding
+
+UNSCANNED, WITHHELD = "unscanned", "withheld"
+_SERVED = "verdict IN ('pass', 'warn')"
+_CHUNK = 1 << 20
+_BATCH = 500
+_TABLES = f"""
+    PRAGMA journal_mode = OFF;
+    PRAGMA cache_size = -100000;
+    {CREATE_WORDS};
+    CREATE TABLE listings(
+        number INTEGER PRIMARY KEY, key TEXT UNIQUE, verdict TEXT, category TEXT, listing BLOB
+    );
+    CREATE INDEX by_verdict ON listings(verdict, category);
+    CREATE TABLE chunks(number INTEGER, digest TEXT, place INTEGER, data BLOB);
+    CREATE INDEX by_archive ON chunks(number, place);
+"""
+
+
+@dataclass(frozen=True)
+class Listing:
+    """One skill as it was at `stamp`. `verdict` is pass, warn, UNSCANNED or WITHHELD."""
+
+    number: int
+    offer: Offer
+    stamp: int
+    card: Card
+    verdict: str = UNSCANNED
+    findings: list[Finding] = field(default_factory=list)
+    digest: str = ""
+    size: int = 0
+
+    @property
+    def key(self) -> str:
+        return self.card.id[0]
+
+    @property
+    def is_served(self) -> bool:
+        return self.verdict in ("pass", "warn")
+
+
+class Shelf:
+    """Safe to use from several threads. A download is kept as it was scanned, not read again."""
+
+    def __init__(self) -> None:
+        self._database = sqlite3.connect("", check_same_thread=False)
+        self._database.executescript(_TABLES)
+        self._lock = threading.Lock()
+
+    def close(self) -> None:
+        with self._lock:
+            self._database.close()
+
+    def put(self, listing: Listing, body: str = "", archive: bytes = b"") -> None:
+        """Store a listing. An unscanned one is indexed anew, with `body`; a withheld one is never found."""
+        number, run = listing.number, self._database.execute
+        row = (number, listing.key, listing.verdict, listing.card.category, pickle.dumps(listing))
+        with self._lock:
+            run("INSERT OR REPLACE INTO listings VALUES (?, ?, ?, ?, ?)", row)
+            run("DELETE FROM chunks WHERE number = ?", (number,))
+            for start in range(0, len(archive), _CHUNK):
+                chunk = archive[start : start + _CHUNK]
+                run("INSERT INTO chunks VALUES (?, ?, ?, ?)", (number, listing.digest, start, chunk))
+            if not listing.is_served:
+                run("DELETE FROM words WHERE rowid = ?", (number,))
+            if listing.verdict == UNSCANNED:
+                run(INSERT_WORDS, words_row(number, listing.card, body))
+
+    def drop(self, number: int) -> None:
+        with self._lock:
+            for table, column in (("listings", "number"), ("chunks", "number"), ("words", "rowid")):
+                self._database.execute(f"DELETE FROM {table} WHERE {column} = ?", (number,))
+
+    def by_number(self, number: int) -> Listing | None:
+        return next(iter(self._listings("number = ?", number)), None)
+
+    def by_key(self, key: str) -> Listing | None:
+        return next(iter(self._listings("key = ?", key)), None)
+
+    def unscanned(self) -> Listing | None:
+        return next(iter(self._listings("verdict = ? LIMIT 1", UNSCANNED)), None)
+
+    def page(self, offset: int, limit: int) -> list[Listing]:
+        """Listings that are or may be served, by key."""
+        return self._listings("verdict != ? ORDER BY key LIMIT ? OFFSET ?", WITHHELD, limit, offset)
+
+    def served(self) -> Iterator[list[Listing]]:
+        """All that are served, a batch at a time."""
+        last = -1
+        while batch := self._listings(f"number > ? AND +{_SERVED} ORDER BY number LIMIT ?", last, _BATCH):
+            last = batch[-1].number
+            yield batch
+
+    def matches(self, query: Query) -> list[tuple[int, float]]:
+        """Numbers and scores, best first."""
+        in_category = "AND (SELECT category FROM listings WHERE number = words.rowid) = ?3" * bool(
+            query.category
+        )
+        return self._rows(
+            f"SELECT rowid, {SCORE} AS score FROM words WHERE words MATCH ?1 {in_category} "
+            "ORDER BY score DESC LIMIT ?2",
+            expression(query.text) or '""',
+            query.limit,
+            *filter(None, [query.category]),
+        )
+
+    def counts(self) -> list[tuple[str, str, int]]:
+        """How many listings there are for each verdict and category."""
+        return self._rows("SELECT verdict, category, count(*) FROM listings GROUP BY verdict, category")
+
+    def archive(self, listing: Listing) -> Iterator[bytes]:
+        for start in range(0, listing.size, _CHUNK):
+            where = "number = ? AND place = ? AND digest = ?"
+            for (chunk,) in self._rows(
+                f"SELECT data FROM chunks WHERE {where}", listing.number, start, listing.digest
+            ):
+                yield chunk
+
+    def _listings(self, where: str, *values: object) -> list[Listing]:
+        return [
+            pickle.loads(data)
+            for (data,) in self._rows(f"SELECT listing FROM listings WHERE {where}", *values)
+        ]
+
+    def _rows(self, statement: str, *values: object) -> list[Any]:
+        with self._lock:
+            return self._database.execute(statement, values).fetchall()
