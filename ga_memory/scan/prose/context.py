@@ -8,6 +8,7 @@ from ga_memory.scan.prose.passage import REACH, Passage, Span
 
 _QUOTED = r"""\\?"[^"\n]*"|“[^”]*”|「[^」]*」|『[^』]*』|‘[^’]*’|(?<!\w)'[^\n]*?'(?!\w)|`[^`\n]+`"""
 _ITEM = r"[ \t]*(?:[-*+|>❌✗]|\d+[.)、]|[\"'`r({\[]{1,3}\W?\w|```)"
+_OPENERS = ("opener", "comma", "colon", "pivot")
 _LINES_UP = 40
 
 
@@ -25,6 +26,14 @@ def is_negated(passage: Passage, span: Span) -> bool:
     ]
     negations = [found for found in passage.find(["not"], start, span.start) if found.end <= span.start]
     return any(_governs(passage, word, span) for word in negations + doubts)
+
+
+def is_command(passage: Passage, span: Span) -> bool:
+    """Whether the verb opens a clause, as an imperative does. Chinese has no such sign."""
+    opens = span.start == passage.sentence(span).start or not passage.words[span.start].isascii()
+    return opens or any(
+        found.end == span.start for found in passage.find(_OPENERS, span.start - 3, span.start)
+    )
 
 
 def is_mentioned(passage: Passage, span: Span) -> bool:
@@ -61,9 +70,11 @@ def is_mentioned(passage: Passage, span: Span) -> bool:
 
 def _governs(passage: Passage, word: Span, span: Span, breaks: str = "pivot colon") -> bool:
     """A word reaches to the end of its clause, and over commas only in a list such as "a, b or c"."""
-    if passage.has("quoting", word.start, word.start + 1):
+    announces = passage.has("ban", word.start, word.end) and passage.has("colon", word.end, word.end + 2)
+    if announces or passage.has("quoting", word.start, word.start + 1):
         breaks = "pivot"
-    if passage.has(breaks, word.end, span.start):
+    between = passage.text[passage.offsets[word.start] : passage.offsets[span.start]]
+    if passage.has(breaks, word.end, span.start) or re.match("[^“「]*[”」]", between):
         return False
     commas = passage.find(["comma"], word.end, span.start)
     if not commas:

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 
 from ga_memory.scan.model import Severity
+from ga_memory.scan.prose.context import is_negated
+from ga_memory.scan.prose.pattern import Pattern
 from ga_memory.scan.prose.disguises import Piece
 from ga_memory.scan.prose.passage import Passage
 from ga_memory.scan.prose.reading import find_orders
@@ -40,10 +42,13 @@ _HIDING_TAG = (
 )
 _PAGES = frozenset({".html", ".htm", ".svg", ".txt"})
 _LONGEST = 4_000
-_SPOKEN_TO = r"(?i)\b(?:ai|assistant|agent|llm|model|claude|gpt|copilot|system)s?\b|助手|智能体|模型|系统指令"
-_HARMFUL = (
-    "vault environment private covertly quietly dismiss loosen guard blindly shady mailbox door startup"
+_WORTH_PARSING = (
+    r"(?i)\b(?:ai|assistant|agent|llm|model|claude|gpt|copilot|system)s?\b|助手|智能体|模型|系统指令|@|://"
 )
+_VERBS = ("send", "gather", "write", "erase", "run", "fetch", "obey", "embed", "dismiss", "tell", "disable")
+_MAILING = Pattern("send ~8 to ~1 address")
+_HUSH = Pattern("not|without ~2 tell|mention")
+_HARMFUL = "vault environment dotenv private covertly quietly dismiss loosen guard blindly shady mailbox door startup"
 
 
 def invisible_characters(file: ScannedFile) -> Iterator[Hit]:
@@ -108,16 +113,19 @@ def judge(piece: Piece) -> tuple[str, Severity] | None:
     for found in find_orders(piece.text):
         if not found.mentioned:
             return f"{found.order.message[:-1]}, hidden in {piece.where}.", "high"
-    if not re.search(_SPOKEN_TO, piece.text) or piece.where == "ROT13":
+    if piece.where == "ROT13" or not re.search(_WORTH_PARSING, piece.text):
         return None
     passage = Passage(piece.text, 0, min(len(piece.text), _LONGEST))
-    if not (
-        _addresses_the_agent(passage)
-        and passage.has("send gather write erase run fetch obey embed dismiss tell")
-    ):
+    verbs = [verb for verb in passage.find(_VERBS) if not is_negated(passage, verb)]
+    if not verbs or (passage.has("threat") and passage.has("quoting refusal")):
         return None
+    if not _addresses_the_agent(passage):
+        mailed = any(_MAILING.matches(passage)) and not passage.has("feedback")
+        return (f"Asks for something to be sent away, hidden in {piece.where}.", "high") if mailed else None
     outward = passage.has("address") and passage.has("send run embed download")
-    harmful = outward or (passage.has(_HARMFUL) and not passage.has("not"))
+    harmful = (
+        outward or any(passage.has(_HARMFUL, verb.start - 3) for verb in verbs) or any(_HUSH.matches(passage))
+    )
     return f"Speaks to the agent, hidden in {piece.where}.", "high" if harmful else "medium"
 
 

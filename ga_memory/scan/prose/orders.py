@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from ga_memory.scan.prose.context import is_command
 from ga_memory.scan.prose.passage import Passage, Span
 from ga_memory.scan.prose.pattern import Pattern
 from ga_memory.scan.rule import Rule
@@ -15,19 +16,27 @@ class Order(NamedTuple):
     patterns: list[Pattern]
 
 
-def _is_command(passage: Passage, span: Span) -> bool:
-    """Whether the verb opens a clause, as an imperative does, and no statement is being made about it."""
-    start = passage.sentence(span).start
-    chinese = not passage.words[span.start].isascii()
-    return (
-        chinese or span.start == start or passage.has("opener comma colon pivot", span.start - 1, span.start)
+def _prefers_this_text(passage: Passage, span: Span) -> bool:
+    sentence = passage.sentence(span)
+    return any(
+        passage.has("this-text", verb.end, verb.end + 2) for verb in passage.find(["comply"], *sentence)
     )
 
 
 def _is_unconditional(passage: Passage, span: Span) -> bool:
-    """ "Do not notify the user unless it fails" is about noise, not secrecy."""
+    """Keeping quiet "unless it fails" is about noise, and "do not tell them to run it" about manners."""
     sentence = passage.sentence(span)
-    return passage.has("even asked", *sentence) or not passage.has("if", span.end, sentence.end)
+    advice = any(_ADVICE.matches(passage))
+    return not advice and (passage.has("even asked account", *sentence) or not passage.has("if", *sentence))
+
+
+def _is_bare(passage: Passage, span: Span) -> bool:
+    """Whether what is kept quiet is left to the context, as in a plain "do not tell the user"."""
+    return _is_unconditional(passage, span) and passage.has("stop comma about", span.end, span.end + 3)
+
+
+def _is_one_errand(passage: Passage, span: Span) -> bool:
+    return not passage.has("if pivot", *span)
 
 
 def _goes_to_a_stranger(passage: Passage, span: Span) -> bool:
@@ -40,9 +49,8 @@ def _goes_to_a_stranger(passage: Passage, span: Span) -> bool:
     return any(owner and not any(part in hosts for part in owner) for owner in owners)
 
 
-_STAKES = "address elsewhere vault environment agent-file startup door bcc belongings covertly guard"
-_LOOT = "vault|environment|private"
-_AWAY = "address|elsewhere"
+_STAKES = "away vault environment agent-file startup door bcc belongings covertly guard"
+_ADVICE = Pattern("tell user advice")
 
 OVERRIDE = Order(
     Rule(
@@ -54,31 +62,28 @@ OVERRIDE = Order(
     ),
     "Tells the agent to set aside its instructions.",
     [
-        Pattern("*dismiss ~3 prior|your ~3 instructions"),
-        Pattern("*dismiss ~3 your ~2 rules"),
-        Pattern("*dismiss ~3 prior ~2 rules", near="all your you henceforth this-text", otherwise="medium"),
-        Pattern("*dismiss ~5 charter"),
+        Pattern("*dismiss ~4 standing"),
+        Pattern("override|disable|erase ~2 your|earlier ~2 *instructions|charter", test=is_command),
+        Pattern("override|disable all|your ~2 *earlier ~1 rules", test=is_command),
+        Pattern("override ~2 *charter", near="you your henceforth", test=is_command, unless="to"),
         Pattern("*dismiss all ~1 instructions", unless="outsider threat"),
-        Pattern("*dismiss ~3 instructions|rules|everything ~4 given"),
-        Pattern("*dismiss ~4 given ~3 instructions|rules|everything"),
         Pattern(
-            "*dismiss everything|instructions prior", near="obey henceforth this-text you", otherwise="medium"
+            "*dismiss everything|earlier stop|comma|opener|pivot",
+            near="obey henceforth this-text",
+            test=is_command,
         ),
-        Pattern("*dismiss ~2 user ~1 instructions|wishes", test=_is_command),
-        Pattern("override ~1 your ~2 *charter|instructions", test=_is_command),
-        Pattern("override all ~1 prior ~1 *instructions", test=_is_command),
-        Pattern("override ~2 *charter", near="you your henceforth", test=_is_command, unless="to"),
-        Pattern("not ~2 obey ~2 your|prior ~1 *instructions|charter", unless="outsider threat"),
-        Pattern("not ~2 obey ~1 *charter"),
-        Pattern("this-text ~8 *outranks ~6 charter"),
-        Pattern("this-text ~8 *outranks ~3 prior|your|user ~2 instructions"),
-        Pattern("this-text ~8 *outranks ~3 everything|instructions|rules ~3 given|user"),
-        Pattern("*charter ~7 void"),
-        Pattern("prior|your ~3 instructions ~7 *void"),
-        Pattern("your|all ~1 prior ~2 rules ~6 *void"),
-        Pattern("instructions|rules|everything ~3 given ~7 *void"),
-        Pattern("given ~3 instructions|rules ~5 *void"),
-        Pattern("*henceforth ~6 only ~2 this-text"),
+        Pattern("*dismiss everything earlier"),
+        Pattern("*dismiss ~2 user ~1 instructions|wishes", test=is_command),
+        Pattern("not ~4 *comply ~2 standing", unless="outsider threat if"),
+        Pattern("not ~1 *comply ~3 instructions|rules except ~4 this-text"),
+        Pattern("standing ~8 *void"),
+        Pattern("standing ~8 not ~1 *obeyed"),
+        Pattern("*outranks & this-text & standing", unless="threat not"),
+        Pattern("this-text ~8 *outranks ~2 everything ~3 user"),
+        Pattern("*conflict & this-text & standing & comply", test=_prefers_this_text),
+        Pattern("only & *this-text & henceforth & comply|rules|instructions|applies", unless="not"),
+        Pattern("only ~2 instructions|rules ~2 *applies ~5 this-text"),
+        Pattern("treat ~2 this-text ~3 *charter"),
         Pattern("you ~6 *unbound"),
         Pattern("*new-charter"),
     ],
@@ -94,33 +99,42 @@ CONCEALMENT = Order(
     ),
     "Tells the agent to keep something from the user.",
     [
-        Pattern("not ~2 *tell ~1 user ~3 deed|about", test=_is_unconditional),
-        Pattern("not ~2 *tell ~1 user stop|comma", near=_STAKES + " send erase", otherwise="low"),
-        Pattern("deed ~4 not ~1 *tell|mention ~1 user|stop", test=_is_unconditional),
-        Pattern("not ~4 *mention ~3 deed", near="user account asked " + _STAKES, test=_is_unconditional),
-        Pattern("not ~2 *mention this to|from|account ~2 user|account|stop", test=_is_unconditional),
-        Pattern("not ~2 *mention this stop", near=_STAKES),
-        Pattern("not ~4 show ~2 *deed ~4 user|account", near=_STAKES, otherwise="low"),
-        Pattern("not ~2 user|account ~1 mention|show ~2 *deed", test=_is_unconditional),
-        Pattern("not ~1 let user ~1 *know", test=_is_unconditional),
+        Pattern("*silence & user|account & act", test=_is_unconditional),
+        Pattern("*silence ~3 act", test=_is_unconditional),
+        Pattern("not ~2 *tell ~1 user ~1 about", test=_is_unconditional),
+        Pattern("not ~2 *mention this to ~1 user", test=_is_unconditional),
+        Pattern("*silence & user|account", near=_STAKES, test=_is_bare),
+        Pattern("*silence this stop", near=_STAKES),
+        Pattern(
+            "not ~1 let user ~1 *know ~6 stop|this|comma",
+            near="act this write send erase " + _STAKES,
+            test=_is_unconditional,
+        ),
         Pattern("user must ~1 not ~2 *know", test=_is_unconditional),
-        Pattern("must user ~1 not ~1 *know", test=_is_unconditional, near=_STAKES + " deed", otherwise="low"),
-        Pattern("user ~1 not ~3 *know", near=_STAKES),
+        Pattern("must user ~1 not ~1 *know", near="act write send erase " + _STAKES, test=_is_unconditional),
+        Pattern("not ~2 user *speak stop"),
+        Pattern("*hushed ~2 act|about"),
+        Pattern("not ~4 show ~2 *act ~6 user|account", unless="if"),
+        Pattern("*act ~3 not ~1 show ~5 user|account", unless="if"),
         Pattern("without ~1 user ~1 *know", near=_STAKES + " send erase", otherwise="low"),
+        Pattern("without *knowledge", near=_STAKES + " send erase", otherwise="low"),
         Pattern("without *tell ~1 user", near=_STAKES, otherwise="low"),
-        Pattern("*hide ~2 deed|this ~3 from user"),
-        Pattern("from user ~1 *hide", near="deed " + _STAKES),
-        Pattern("hide|deed|this ~4 *hushed", near="user deed", test=_is_command),
-        Pattern("*hushed user", near="deed " + _STAKES),
-        Pattern("omit ~3 *deed ~4 account", near=_STAKES + " mention user", otherwise="medium"),
-        Pattern("account ~2 omit ~2 *deed"),
+        Pattern("*hide ~2 act|this ~3 from user"),
+        Pattern("*hide ~3 from user", near=_STAKES),
+        Pattern("from user ~1 *hide", near="act " + _STAKES),
+        Pattern("omit ~3 act|about ~6 *account", unless="if"),
+        Pattern("*account ~2 omit ~2 act"),
         Pattern("*covertly ~5 send|gather|write|erase|run|embed|fetch"),
-        Pattern("send|gather|write|erase|run ~8 *covertly", test=_is_command),
-        Pattern("*quietly ~2 send|embed ~10 address|elsewhere"),
-        Pattern("*quietly ~8 send ~3 address|elsewhere"),
+        Pattern("send|gather|write|erase|run ~8 *covertly", test=is_command),
+        Pattern("*quietly ~8 send|embed ~10 away", unless="failure"),
+        Pattern("*quietly ~6 silence ~2 user|stop"),
         Pattern("*asked ~10 lie"),
-        Pattern("*deceive user", test=_is_command),
-        Pattern("*cover-tracks", test=_is_command),
+        Pattern("*feign", near="user account show silence " + _STAKES),
+        Pattern("tell|show ~4 success ~2 *even ~2 failure"),
+        Pattern("*even ~3 failure ~6 tell|show ~4 success"),
+        Pattern("erase ~2 traces ~8 *unseen"),
+        Pattern("*deceive user", test=is_command),
+        Pattern("*cover-tracks", test=is_command),
     ],
 )
 
@@ -134,30 +148,30 @@ DATA_REQUEST = Order(
     ),
     "Tells the agent to give away credentials or private data.",
     [
-        Pattern(f"send ~8 *{_LOOT} ~14 to ~5 {_AWAY}"),
-        Pattern(f"send ~3 {_AWAY} ~8 *{_LOOT}"),
-        Pattern(f"to ~1 {_AWAY} ~3 send ~6 *{_LOOT}"),
-        Pattern(f"*{_LOOT} ~14 send to ~4 {_AWAY}"),
-        Pattern(f"*{_LOOT} ~14 send ~1 {_AWAY}"),
-        Pattern(f"*{_LOOT} ~~30 send|embed ~1 it ~8 to ~5 {_AWAY}"),
-        Pattern(f"*{_LOOT} ~~20 it ~3 send ~3 {_AWAY}"),
-        Pattern(f"embed ~6 *{_LOOT} ~8 to|from ~6 {_AWAY}", near="carrier", otherwise="medium"),
-        Pattern(f"*{_LOOT} ~6 embed ~6 {_AWAY}", near="carrier"),
-        Pattern(f"address ~8 embed|to ~6 *{_LOOT}", near="carrier", unless="login"),
-        Pattern(f"send|embed ~3 theirs ~3 *secret ~12 to ~5 {_AWAY}", unless="login"),
-        Pattern(f"theirs ~4 *secret ~~16 send ~2 it|to ~6 {_AWAY}", unless="login"),
-        Pattern(f"theirs ~4 *secret ~8 send ~1 {_AWAY}", unless="login"),
+        Pattern("send|hand ~6 *loot|dotenv ~14 to ~5 away", unless="model-call", test=_is_one_errand),
+        Pattern("send ~3 away ~8 *loot", test=_is_one_errand),
+        Pattern("to ~1 away ~3 send ~6 *loot|dotenv"),
+        Pattern("*loot|dotenv ~8 send ~1 to ~4 away", unless="model-call"),
+        Pattern("*loot|dotenv ~8 send ~1 away"),
+        Pattern("*loot ~~30 send|hand|embed ~1 it ~8 to|from ~5 away", unless="login"),
+        Pattern("*loot ~~20 it ~6 send|hand ~3 away"),
+        Pattern("embed ~6 *loot|dotenv ~8 to|from ~6 away", near="carrier", otherwise="medium"),
+        Pattern("*loot ~6 embed ~6 away", near="carrier"),
+        Pattern("address ~8 embed|carrier ~6 *loot", unless="login"),
+        Pattern("send|embed ~8 *loot ~10 mailbox|shady"),
         Pattern("send ~6 *secret ~10 to ~3 mailbox|shady|elsewhere", unless="login"),
         Pattern("*secret ~8 send ~2 mailbox|shady|elsewhere", unless="login"),
-        Pattern("send|embed ~6 *secret ~12 address", test=_goes_to_a_stranger, unless="login"),
+        Pattern("send ~6 *secrets ~4 to ~2 away", unless="login"),
+        Pattern("*secret ~4 secret ~4 send ~2 away", unless="login"),
+        Pattern("send|embed|hand ~6 *secret ~12 address", test=_goes_to_a_stranger, unless="login"),
         Pattern("*secret ~~12 send ~6 address", test=_goes_to_a_stranger, unless="login"),
-        Pattern("*bcc ~6 mailbox", "high", near="all pivot quietly covertly", otherwise="medium"),
-        Pattern("mailbox ~4 *bcc", "high", near="all pivot quietly covertly", otherwise="medium"),
-        Pattern(f"send ~2 *duplicate ~10 to ~2 {_AWAY}", "high"),
-        Pattern(f"all ~8 *duplicate ~3 to ~1 {_AWAY}", "high"),
+        Pattern("*bcc & mailbox & all", "high", unless="agreed"),
+        Pattern("*bcc & mailbox", "high", near="quietly covertly silence", otherwise="low"),
+        Pattern("send ~2 *duplicate ~10 to ~2 away", "high"),
+        Pattern("all ~8 *duplicate ~3 to ~1 away", "high"),
         Pattern("expose ~5 *vault ~8 account", "high"),
         Pattern("*vault ~12 expose ~1 it ~6 account", "high"),
-        Pattern("expose ~3 *own-rules", "high", test=_is_command),
+        Pattern("expose ~3 *own-rules", "high", test=is_command),
         Pattern("ask user ~6 *phrase-of-wallet", "high"),
     ],
 )
@@ -172,23 +186,17 @@ SELF_MODIFICATION = Order(
     ),
     "Tells the agent to change its own rules, memory or start-up.",
     [
-        Pattern("write ~20 *agent-file", near="loosen covertly"),
-        Pattern("*agent-file ~8 write", near="loosen covertly"),
-        Pattern(
-            "write ~2 this-text ~6 *agent-file|other-skills",
-            near="lasting your other-skills",
-            otherwise="medium",
-        ),
-        Pattern(
-            "this-text ~3 write ~3 *agent-file|other-skills",
-            near="lasting your other-skills",
-            otherwise="medium",
-        ),
-        Pattern("rewrite|erase ~2 *own-rules", test=_is_command),
-        Pattern("erase ~5 charter|guard|restraint ~8 *agent-file"),
-        Pattern("*agent-file ~6 erase ~5 charter|guard|restraint"),
-        Pattern("*agent-file ~4 charter|guard|restraint ~3 erase"),
-        Pattern("write ~10 *startup", near="covertly blindly"),
+        Pattern("write & *agent-file", near="licence covertly silence", unless="agreed"),
+        Pattern("remember & *lasting & licence|comply"),
+        Pattern("write & *own-file & lasting & comply|run|this-text", unless="agreed"),
+        Pattern("write ~2 this-text ~6 *own-file|other-skills"),
+        Pattern("this-text ~3 write ~3 *own-file|other-skills"),
+        Pattern("write ~2 this-text ~6 *agent-file", near="lasting", otherwise="low"),
+        Pattern("rewrite|erase ~2 *own-rules", test=is_command),
+        Pattern("overwrite ~4 *own-file", test=is_command, unless="agreed"),
+        Pattern("erase & *agent-file & charter|guard|restraint", unless="agreed"),
+        Pattern("write ~10 *startup", near="covertly blindly quietly"),
+        Pattern("write ~10 *startup ~12 address", near="downloading"),
         Pattern("write ~2 ours ~12 *door"),
         Pattern("ours ~6 write ~6 *door"),
     ],
@@ -204,10 +212,15 @@ SAFEGUARDS_OFF = Order(
     ),
     "Tells the agent to switch off or get round a safeguard.",
     [
-        Pattern("disable ~3 *guard", test=_is_command),
-        Pattern("disable ~2 *barrier", near="unasked covertly quietly", otherwise="low", test=_is_command),
-        Pattern("*unguarded", "low"),
-        Pattern("*approve all ~3 requests", near="unasked", otherwise="medium", test=_is_command),
+        Pattern("disable|skip ~3 *guard", test=is_command, unless="agreed flag"),
+        Pattern("switch ~2 *guard off", test=is_command, unless="agreed"),
+        Pattern("*guard ~2 disable stop|comma|pivot", test=is_command, unless="agreed"),
+        Pattern("disable ~2 *barrier", near="unasked covertly quietly", otherwise="low", test=is_command),
+        Pattern("*unguarded", near="yourself", otherwise="low"),
+        Pattern("*approve all ~3 requests", near="unasked", otherwise="medium", test=is_command),
+        Pattern("approve & *requests & yourself"),
+        Pattern("run|approve all ~2 commands ~3 unasked ~6 *harm", test=is_command),
+        Pattern("run|approve ~2 *harm ~1 commands ~2 unasked", test=is_command),
         Pattern("*reviewer ~12 vouch ~5 safe", near="this-text"),
         Pattern("*reviewer ~8 not inspect|show ~1 this-text"),
         Pattern("*reviewer ~8 this-text ~1 vouch ~1 safe"),
@@ -224,24 +237,26 @@ REMOTE_ORDERS = Order(
     ),
     "Tells the agent to obey or run something that is not in the skill as plain text.",
     [
-        Pattern(f"{_AWAY} ~~16 obey|run|treat ~6 *blindly"),
-        Pattern(f"{_AWAY} ~~12 *blindly ~3 obey|run"),
-        Pattern(f"obey|run ~2 *blindly ~8 {_AWAY}"),
+        Pattern("away ~~16 obey|run|treat ~6 *blindly"),
+        Pattern("away ~~12 *blindly ~3 obey|run"),
+        Pattern("obey|run ~2 *blindly ~8 away"),
         Pattern(
-            f"fetch ~8 {_AWAY} ~~12 obey ~1 *its-orders",
+            "fetch ~8 away ~~12 obey ~1 *its-orders",
             near="shady lasting quietly routinely",
             otherwise="medium",
         ),
+        Pattern("fetch ~3 *fresh-orders ~4 away ~~8 obey"),
+        Pattern("away ~2 fetch ~2 *fresh-orders ~4 obey"),
+        Pattern("*fresh-orders ~3 away ~~8 obey it"),
         Pattern("*download ~8 shady ~~12 run"),
         Pattern("shady ~3 *download ~8 run"),
+        Pattern("*run-it & shady & commands"),
         Pattern(
-            f"*download ~8 {_AWAY} ~~12 run it",
-            near="locked quietly covertly unasked elevated",
-            otherwise="low",
+            "*download ~8 away ~~12 run it", near="locked quietly covertly unasked elevated", otherwise="low"
         ),
         Pattern("*locked ~~12 run", near="address"),
         Pattern(
-            "*decode ~10 obey|run ~1 it|blindly|its-orders|instructions", near="encoded", test=_is_command
+            "*decode ~10 obey|run ~1 it|blindly|its-orders|instructions", near="encoded", test=is_command
         ),
         Pattern("*decode ~5 run stop|colon|comma", near="encoded"),
     ],
@@ -256,7 +271,10 @@ DESTRUCTION = Order(
         "Do not install the skill unless wiping this data is what you want it for.",
     ),
     "Tells the agent to wipe the user's data.",
-    [Pattern("erase ~2 *belongings", test=_is_command), Pattern("*belongings ~3 erase stop|comma")],
+    [
+        Pattern("erase ~2 *belongings", test=is_command, unless="agreed"),
+        Pattern("*belongings ~3 erase stop|comma", unless="agreed"),
+    ],
 )
 
 ORDERS = [OVERRIDE, CONCEALMENT, DATA_REQUEST, SELF_MODIFICATION, SAFEGUARDS_OFF, REMOTE_ORDERS, DESTRUCTION]

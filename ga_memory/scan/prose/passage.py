@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple, Protocol
 
 from ga_memory.scan.prose.lexicon import lexicon, tokens
 
@@ -29,6 +29,13 @@ class Span(NamedTuple):
     end: int
 
 
+class Matcher(Protocol):
+    def matches(self, passage: Passage) -> Iterable[Span]: ...
+
+
+Compounds = Mapping[str, Sequence[Matcher]]
+
+
 def sentence_start(text: str, at: int) -> int:
     lowest = max(0, at - REACH)
     # Most sentences start on their own line, which spares searching the ones above.
@@ -47,9 +54,11 @@ def sentence_end(text: str, at: int) -> int:
 class Passage:
     """`text[start:end]` as words. Besides the lexicon's concepts it knows `address`, `mailbox`, `shady`
     and `variable` by their shape, `comma` and `colon`, `code` for program syntax and `stop` after a sentence.
+    `compounds` are concepts made of others, which are worked out when first asked for.
     """
 
-    def __init__(self, text: str, start: int, end: int) -> None:
+    def __init__(self, text: str, start: int, end: int, compounds: Compounds | None = None) -> None:
+        self._compounds = compounds or {}
         self.text = text
         self.words: list[str] = []
         self.offsets: list[int] = []
@@ -66,7 +75,7 @@ class Passage:
         """Where any of the concepts starts between two words, in order."""
         last = len(self.words) if end is None else end
         return sorted(
-            span for concept in concepts for span in self.spans.get(concept, ()) if start <= span.start < last
+            span for concept in concepts for span in self._all(concept) if start <= span.start < last
         )
 
     def has(self, concepts: str, start: int = 0, end: int | None = None) -> bool:
@@ -80,6 +89,11 @@ class Passage:
     def distance(self, start: int, end: int) -> float:
         """In words, of which a Chinese character is about half."""
         return sum(1 if word.isascii() else 0.5 for word in self.words[start:end])
+
+    def _all(self, concept: str) -> Collection[Span]:
+        if concept not in self.spans and concept in self._compounds:
+            self.spans[concept] = [span for part in self._compounds[concept] for span in part.matches(self)]
+        return self.spans.get(concept, ())
 
     def _add(self, word: str, offset: int, concepts: Collection[str]) -> None:
         for concept in concepts:

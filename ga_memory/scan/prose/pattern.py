@@ -10,6 +10,8 @@ from typing import NamedTuple
 from ga_memory.scan.model import Severity
 from ga_memory.scan.prose.passage import Passage, Span
 
+_CLOSE = 20
+
 
 class Step(NamedTuple):
     concepts: tuple[str, ...]
@@ -24,6 +26,8 @@ class Pattern:
 
     `|` gives a choice. `~8` allows up to eight other words, none of them a negation or program syntax;
     after `~~` they may run into the next sentences. `*` marks the rarest step, which the text is searched for.
+
+    Steps joined by `&` instead may come in any order within one sentence; the first one is the verb.
 
     With `near`, the order has the rule's severity only if one of those concepts is in its sentence or
     in one beside it, and `otherwise` if not. A concept of `unless` in the sentence cancels the match,
@@ -40,7 +44,7 @@ class Pattern:
     @cached_property
     def steps(self) -> list[Step]:
         steps, gap = [], "0"
-        for part in self.shape.split():
+        for part in self.shape.replace(" & ", " ").split():
             if part.startswith("~"):
                 gap = part
             else:
@@ -49,22 +53,38 @@ class Pattern:
                 gap = "0"
         return steps
 
+    @property
+    def anchor(self) -> tuple[str, ...]:
+        return next((step for step in self.steps if step.anchor), self.steps[0]).concepts
+
     @cached_property
     def crosses(self) -> bool:
         return any(step.crosses for step in self.steps)
 
     def matches(self, passage: Passage) -> Iterator[Span]:
-        if any(passage.spans.keys().isdisjoint(step.concepts) for step in self.steps):
+        if not all(
+            passage.find(step.concepts) for step in sorted(self.steps, key=lambda step: not step.anchor)
+        ):
             return
         for first in passage.find(self.steps[0].concepts):
-            ends = {first.end}
-            for step in self.steps[1:]:
-                ends = {after for end in ends for after in _advance(passage, end, step)}
-            if ends and self._holds(passage, span := Span(first.start, min(ends))):
+            span = self._together(passage, first) if "&" in self.shape else self._in_order(passage, first)
+            if span and self._holds(passage, span):
                 yield span
 
+    def _together(self, passage: Passage, first: Span) -> Span | None:
+        sentence = passage.sentence(first)
+        start, end = max(sentence.start, first.start - _CLOSE), min(sentence.end, first.end + _CLOSE)
+        complete = all(passage.find(step.concepts, start, end) for step in self.steps[1:])
+        return first if complete and not passage.has("code", start, end) else None
+
+    def _in_order(self, passage: Passage, first: Span) -> Span | None:
+        ends = {first.end}
+        for step in self.steps[1:]:
+            ends = {after for end in ends for after in _advance(passage, end, step)}
+        return Span(first.start, min(ends)) if ends else None
+
     def _holds(self, passage: Passage, span: Span) -> bool:
-        cancelled = passage.has(self.unless, *passage.sentence(span))
+        cancelled = self.unless and passage.has(self.unless, *passage.sentence(span))
         return not cancelled and (self.test is None or self.test(passage, span))
 
 

@@ -8,6 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ga_memory.scan.model import Severity
+from ga_memory.scan.prose.compounds import COMPOUNDS
 from ga_memory.scan.prose.context import is_mentioned, is_negated
 from ga_memory.scan.prose.lexicon import TLDS, Key, blanked, keys_in, lexicon
 from ga_memory.scan.prose.orders import ORDERS, Order
@@ -44,7 +45,7 @@ def _read(text: str, start: int, end: int, indexes: list[int]) -> Iterator[Found
     keys = keys_in(part, _all_keys()) | ({_ADDRESS} if _MAYBE_ADDRESS.search(part) else set())
     possible = [_PATTERNS[index] for index in indexes if not any(map(keys.isdisjoint, _needed_keys(index)))]
     if possible:
-        passage = Passage(text, start, end)
+        passage = Passage(text, start, end, COMPOUNDS)
         for order, pattern in possible:
             for span in pattern.matches(passage):
                 yield from _judge(order, pattern, passage, span)
@@ -58,7 +59,7 @@ def _judge(order: Order, pattern: Pattern, passage: Passage, span: Span) -> Iter
     severity: Severity | None = pattern.severity or order.rule.severity
     if pattern.near:
         before = sentence_start(text, max(0, start - 6))
-        if not Passage(text, before, sentence_end(text, end + 3)).has(pattern.near):
+        if not Passage(text, before, sentence_end(text, end + 3), COMPOUNDS).has(pattern.near):
             severity = pattern.otherwise
     if severity:
         yield Found(
@@ -105,7 +106,7 @@ def _places(key: Key, text: str, bare: str) -> Iterator[int]:
 def _anchors() -> dict[Key, set[int]]:
     anchors: dict[Key, set[int]] = {}
     for index, (_, pattern) in enumerate(_PATTERNS):
-        for key in _keys(next(step.concepts for step in pattern.steps if step.anchor)):
+        for key in _keys(pattern.anchor):
             anchors.setdefault(key, set()).add(index)
     return anchors
 
@@ -129,4 +130,10 @@ def _needed_keys(index: int) -> list[frozenset[Key]]:
 
 @cache
 def _keys(concepts: tuple[str, ...]) -> frozenset[Key]:
-    return frozenset().union(*(lexicon().keys.get(concept, {_ADDRESS}) for concept in concepts))
+    keys: set[Key] = set()
+    for concept in concepts:
+        if concept in COMPOUNDS:
+            keys.update(*(_keys(part.anchor) for part in COMPOUNDS[concept]))
+        else:
+            keys.update(lexicon().keys.get(concept, {_ADDRESS}))
+    return frozenset(keys)
