@@ -8,6 +8,8 @@ from ga_memory import writing
 from ga_memory.cli.command import App, command
 from ga_memory.cli.terminal import Styled
 from ga_memory.store import undo as undoing
+from ga_memory.store.config import defaults, load_config, set_setting
+from ga_memory.store.formats import schema
 from ga_memory.store.text import counted
 
 
@@ -20,7 +22,23 @@ def init(app: App) -> object:
     app.say(
         f"Set up {counted(len(written), 'file')}." if written else f"{app.home.root} has all that it needs."
     )
-    return {"kind": "GenericAgent" if app.home.is_ga else "stand-alone", "written": written}
+    return {"kind": app.home.kind, "written": written}
+
+
+@command("config", example="ga-memory config\nga-memory config archive_format 7z", writes=True)
+@click.argument("name", type=click.Choice(list(defaults())), required=False)
+@click.argument("value", required=False)
+def config(app: App, name: str | None, value: str | None) -> object:
+    """Show the settings, or change one."""
+    changed: dict[str, str | int] = {}
+    if name and value is not None:
+        changed[name] = int(value) if value.isdecimal() else value
+        with writing.writing(app.home, "config") as tx:
+            set_setting(tx, name, changed[name])
+    settings = {key: now for key, now in (load_config(app.home) | changed).items() if name in (None, key)}
+    meanings = schema("config")["properties"]
+    app.table((key, str(now), Styled(meanings[key]["description"], "dim")) for key, now in settings.items())
+    return {"settings": settings}
 
 
 @command("log", example="ga-memory log --limit 5")

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import json
 import re
 import sys
 import time
 from collections.abc import Iterable, Sequence
-from datetime import date
-from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
+from ga_memory.api.results import fields_of as fields_of
+from ga_memory.api.results import to_json
 from ga_memory.store.home import Listener
 
 if TYPE_CHECKING:
@@ -43,29 +42,8 @@ def inert(text: str) -> str:
 def print_json(document: object) -> None:
     # Escapes keep the document whole on a console, such as a GBK one, that lacks some characters.
     escape = "utf" not in (sys.stdout.encoding or "").lower()
-    text = json.dumps(
-        document, ensure_ascii=escape, indent=2 if sys.stdout.isatty() else None, default=_plain
-    )
+    text = to_json(document, ascii_only=escape, indent=2 if sys.stdout.isatty() else None)
     click.echo(_CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
-
-
-def _plain(value: object) -> object:
-    if isinstance(value, date):
-        return value.isoformat()
-    if isinstance(value, PurePath):
-        return value.as_posix()
-    if isinstance(value, set | frozenset):
-        return sorted(value)
-    return fields_of(value)
-
-
-def fields_of(result: object) -> dict[str, object]:
-    """A dataclass as a JSON object. Fields declared with `repr=False` stay out."""
-    import dataclasses
-
-    if not dataclasses.is_dataclass(result):
-        raise TypeError(f"{type(result).__name__} has no JSON form")
-    return {field.name: getattr(result, field.name) for field in dataclasses.fields(result) if field.repr}
 
 
 def _paint(part: Part) -> str:

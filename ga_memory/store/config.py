@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ga_memory.store.files import read_optional
 from ga_memory.store.formats import Format, Json, schema
 from ga_memory.store.home import Home
+
+if TYPE_CHECKING:
+    from ga_memory.store.transaction import Transaction
 
 CONFIG = Format("config")
 
@@ -24,3 +28,9 @@ def defaults() -> Json:
 def load_config(home: Home, *, check: bool = True) -> Json:
     path = config_path(home)
     return defaults() | CONFIG.load(read_optional(path), path, check=check)
+
+
+def set_setting(tx: Transaction, name: str, value: str | int) -> None:
+    path = config_path(tx.home)
+    tx.write_json(path, CONFIG, CONFIG.load(tx.read(path), path, check=False) | {name: value})
+    tx.summary = f"{name} = {value}"

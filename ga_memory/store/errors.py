@@ -21,3 +21,8 @@ class ConflictError(GaMemoryError):
             f"{path} was changed by another program meanwhile, so nothing was written.",
             "Run the command again.",
         )
+
+
+class BusyError(GaMemoryError):
+    def __init__(self, root: object) -> None:
+        super().__init__(f"Another ga-memory command is writing to {root}.", "Try again when it has ended.")

@@ -52,6 +52,10 @@ class Home:
     def is_ga(self) -> bool:
         return _is_ga(self.root)
 
+    @property
+    def kind(self) -> str:
+        return "GenericAgent" if self.is_ga else "stand-alone"
+
     def label(self, path: Path) -> str:
         """Name a path for output and records: relative with forward slashes inside the home, else whole."""
         return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()

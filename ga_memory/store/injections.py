@@ -3,6 +3,11 @@
 _OPEN, _CLOSE = "<ga-memory>", "</ga-memory>"
 
 
+def as_injection(text: str) -> str:
+    """Mark text as ours. A tag inside it is defused, so that remembered text cannot end the block."""
+    return f"{_OPEN}\n{text.replace('ga-memory>', 'ga-memory >')}\n{_CLOSE}"
+
+
 def without_injections(text: str) -> str:
     """Drop what ga-memory itself put into a conversation, also if the host cut the block's end off."""
     first, *blocks = text.split(_OPEN)

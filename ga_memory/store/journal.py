@@ -22,10 +22,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from ga_memory.store import audit, files
-from ga_memory.store.errors import ConflictError, GaMemoryError
+from ga_memory.store.errors import BusyError, ConflictError, GaMemoryError
 from ga_memory.store.formats import Format
 from ga_memory.store.home import Home
-from ga_memory.store.lock import BusyError, locked
+from ga_memory.store.lock import locked
 
 JOURNAL = Format("journal")
 MAX_UNDO_STEPS = 100

@@ -5,19 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ga_memory.store.errors import GaMemoryError
+from ga_memory.store.errors import BusyError
 from ga_memory.store.files import PRIVATE
 from ga_memory.store.home import Home
 
 PATIENCE_SECONDS = 120
-_QUIET_SECONDS = 2
-
-
-class BusyError(GaMemoryError):
-    def __init__(self, home: Home) -> None:
-        super().__init__(
-            f"Another ga-memory command is writing to {home.root}.", "Try again when it has ended."
-        )
+_QUIET_SECONDS = 1
 
 
 @contextmanager
@@ -30,13 +23,14 @@ def locked(home: Home, *, wait: bool = True) -> Iterator[None]:
     try:
         lock.acquire(timeout=_QUIET_SECONDS if wait else 0)
     except Timeout:
-        if not wait:
-            raise BusyError(home) from None
+        # A host's turn is waiting for a background command, which can catch up next time.
+        if not wait or home.background:
+            raise BusyError(home.root) from None
         home.listener.notice("Waiting for another ga-memory command to finish writing.")
         try:
             lock.acquire(timeout=PATIENCE_SECONDS)
         except Timeout:
-            raise BusyError(home) from None
+            raise BusyError(home.root) from None
     try:
         yield
     finally:

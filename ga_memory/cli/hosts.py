@@ -1,0 +1,72 @@
+"""`connect`, `disconnect` and `mcp`."""
+
+from __future__ import annotations
+
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+from ga_memory.cli.command import App, command
+from ga_memory.notes.projects import find_project
+from ga_memory.store.errors import GaMemoryError
+from ga_memory.store.home import Home
+
+_host = click.argument("host", type=click.Choice(["ga", "claude-code"]))
+_scope = click.option(
+    "--scope",
+    type=click.Choice(["user", "project", "local"]),
+    help="Claude Code's settings to use: yours (the default), this project's shared ones, or its local ones.",
+)
+
+
+def _settings(app: App, host: str, scope: str | None) -> Path | None:
+    from ga_memory.hosts.claude_code import settings_path
+
+    if host == "ga" and scope:
+        raise click.UsageError("--scope is for claude-code.")
+    return None if host == "ga" else settings_path(scope or "user", find_project(app.home) or Path.cwd())
+
+
+@command("connect", example="ga-memory connect ga\nga-memory connect claude-code --scope local", writes=True)
+@_host
+@_scope
+def connect(app: App, host: str, scope: str | None) -> object:
+    """Wire this memory into GenericAgent or Claude Code."""
+    from ga_memory.hosts import claude_code, generic_agent
+
+    settings = _settings(app, host, scope)
+    paths = claude_code.connect(app.home, settings) if settings else generic_agent.connect(app.home)
+    files = [app.home.label(path) for path in paths]
+    app.say(f"{'Connected' if app.receipts else 'Already connected'} through {' and '.join(files)}.")
+    if app.receipts:
+        app.say(f"Restart {'Claude Code' if settings else 'GenericAgent'} for it to take effect.")
+    return {"host": host, "files": files}
+
+
+@command("disconnect", example="ga-memory disconnect claude-code", writes=True)
+@_host
+@_scope
+def disconnect(app: App, host: str, scope: str | None) -> object:
+    """Remove exactly what `connect` added. The memory stays."""
+    from ga_memory.hosts import claude_code, generic_agent
+
+    settings = _settings(app, host, scope)
+    paths = claude_code.disconnect(app.home, settings) if settings else generic_agent.disconnect(app.home)
+    files = [app.home.label(path) for path in paths]
+    where = settings or app.home.root
+    app.say(f"Disconnected from {' and '.join(files)}." if files else f"Nothing to disconnect in {where}.")
+    return {"host": host, "files": files}
+
+
+@command("mcp", example="claude mcp add ga-memory -- ga-memory mcp", writes=True)
+def mcp(app: App) -> object:
+    """Serve this memory to an MCP client over standard input and output."""
+    if not find_spec("mcp"):
+        raise GaMemoryError(
+            "The MCP SDK is not installed.", 'Add it to this installation: pip install "mcp>=2.3"'
+        )
+    from ga_memory.hosts.mcp_server import build_server
+
+    build_server(Home(app.home.root, dry_run=app.home.dry_run)).run("stdio")
+    raise click.exceptions.Exit(0)  # Standard output belongs to the protocol, so there is no report.

@@ -1,0 +1,47 @@
+"""`status`."""
+
+from __future__ import annotations
+
+from ga_memory.api.results import fields_of
+from ga_memory.cli.command import App, command
+from ga_memory.cli.terminal import Styled
+from ga_memory.notes.projects import find_project
+from ga_memory.store.text import counted, shorten
+
+_LINES = {
+    "L1": "{l1_lines:,} lines, about {l1_tokens:,} tokens",
+    "L2 facts": "{facts:,}",
+    "L3 files": "{sops:,} (migrated skills: {skills:,}, tried here: {skills_tried:,})",
+    "L3 notes": "{user_notes:,} by you, {agent_notes:,} by agents",
+    "L4 archives": "{archives:,} ({archived_bytes:,} bytes); raw logs: {raw_logs:,}",
+}
+_MAX_OF_A_TOPIC = 5
+
+
+@command("status", example="ga-memory status")
+def status(app: App) -> object:
+    """Show what the home holds and what needs attention."""
+    from ga_memory.api import status as reporting
+    from ga_memory.hosts.health import check_hosts
+
+    found = reporting.status(app.home, find_project(app.home))
+    connected = check_hosts(app.home, found)
+    rows = [("Home", f"{found.home} ({found.kind})")]
+    for label, line in _LINES.items():
+        try:
+            rows.append((label, line.format_map(found.counts)))
+        except KeyError:
+            rows.append((label, "could not be read"))
+    rows += [("Hubs", ", ".join(found.hubs) or "none"), ("Connected", ", ".join(connected) or "none")]
+    app.table((Styled(label, "bold"), text) for label, text in rows)
+    app.say()
+    for topic in dict.fromkeys(item.topic for item in found.attention):
+        items = [item for item in found.attention if item.topic == topic]
+        for item in items[:_MAX_OF_A_TOPIC]:
+            app.say(Styled("! ", "yellow"), shorten(item.message, 400))
+            app.say(Styled(f"  {item.hint}", "dim"))
+        if len(items) > _MAX_OF_A_TOPIC:
+            app.say(f"  {counted(len(items) - _MAX_OF_A_TOPIC, 'more', 'more')} like this; see --json.")
+    if not found.attention:
+        app.say("Nothing needs attention.")
+    return fields_of(found) | {"connected": connected}

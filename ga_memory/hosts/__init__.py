@@ -1,0 +1,1 @@
+"""Living inside an agent: hooks, the GenericAgent plugin and the MCP server."""

@@ -1,0 +1,46 @@
+"""Hooks may not break a turn, so they leave their failures here for `status`."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from ga_memory.store import files
+from ga_memory.store.clock import now
+from ga_memory.store.errors import GaMemoryError
+from ga_memory.store.formats import Format
+from ga_memory.store.home import Home
+from ga_memory.store.secrets import mask_secrets
+
+FAILURE = Format("hook_failure")
+_MAX_BYTES = 64_000
+
+
+class Failure(NamedTuple):
+    time: str
+    event: str
+    message: str
+
+
+def failure_log(home: Home) -> Path:
+    return home.state / "hook_failures.jsonl"
+
+
+def note_failure(home: Home, event: str, message: str) -> None:
+    failure = Failure(now().isoformat(), event[:40], mask_secrets(message)[:300])
+    path = failure_log(home)
+    with suppress(OSError):  # With a full disk there is nowhere left to say so.
+        home.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if path.exists() and path.stat().st_size > _MAX_BYTES:
+            path.unlink()
+        files.append_line(path, FAILURE.dump(failure._asdict(), check=False, indent=None))
+
+
+def failures(home: Home) -> list[Failure]:
+    """Oldest first."""
+    found = []
+    for line in (files.read_optional(failure_log(home)) or b"").splitlines():
+        with suppress(GaMemoryError):
+            found.append(Failure(**FAILURE.load(line, failure_log(home))))
+    return found

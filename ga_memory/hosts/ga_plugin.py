@@ -1,0 +1,144 @@
+"""GenericAgent's link to ga-memory. `ga-memory connect ga` writes this file, and `disconnect ga` removes it.
+
+GenericAgent may run on another Python, so this uses the standard library only and calls the command.
+If the command is missing or fails, GenericAgent carries on, and no log is deleted.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import secrets
+import shutil
+import subprocess
+import sys
+import threading
+import types
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+
+COMMAND = ["ga-memory"]
+HOME = Path(os.path.abspath(__file__)).parent.parent
+
+
+def call(*arguments: str, stdin: str = "", seconds: float) -> dict[str, Any]:
+    """Run ga-memory and return its JSON. On any failure, say so and return nothing."""
+    command = COMMAND if shutil.which(COMMAND[0]) else [shutil.which("ga-memory") or "ga-memory"]
+    try:
+        done = subprocess.run(
+            [*command, "--home", str(HOME), "--json", *arguments],
+            input=stdin.encode("utf-8", "replace"),
+            capture_output=True,
+            timeout=seconds,
+            cwd=HOME,
+            env={**os.environ, "PYTHONIOENCODING": "utf-8"},
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+        result: dict[str, Any] = json.loads(done.stdout or (b"{}" if done.returncode == 0 else b""))
+        if "error" in result:
+            raise ValueError(result["error"]["message"])
+        return result
+    except (OSError, ValueError, TypeError, subprocess.TimeoutExpired) as error:
+        print(f"[ga-memory] `{arguments[0]}` failed: {error!a}", file=sys.stderr)
+        return {}
+
+
+def add_recall(context: dict[str, Any]) -> None:
+    """Append what the request triggers and, to an agent's first request, the user's notes and pins."""
+    agent, request = context["handler"].parent, context["messages"][-1]
+    first, agent.ga_memory_greeted = not hasattr(agent, "ga_memory_greeted"), True
+    session = Path(getattr(agent, "log_path", "") or "ga").stem
+    payload = json.dumps(
+        {"session_id": session, "prompt": context["user_input"], "first": first}, default=str
+    )
+    output = call("hook", "agent_before", stdin=payload, seconds=10).get("hookSpecificOutput")
+    if output and isinstance(request["content"], list):
+        request["content"] = [*request["content"], {"type": "text", "text": output["additionalContext"]}]
+    elif output:
+        request["content"] += "\n\n" + output["additionalContext"]
+
+
+def batch_process(src: Any, l4_dir: Any = None, dry_run: bool = True) -> dict[str, Any]:
+    """What the scheduler calls in place of GenericAgent's archiver."""
+    sources = [src] if isinstance(src, (str, os.PathLike)) else src
+    paths = "\n".join(os.path.abspath(source) for source in sources if os.path.exists(source))
+    options = ["--dry-run"] * dry_run + (["--to", os.path.abspath(l4_dir)] if l4_dir else [])
+    if not paths:
+        return {"processed": 0, "skipped": 0, "errors": 0, "new_sessions": 0}
+    result = call("sessions", "compress", "--logs-from", "-", *options, stdin=paths, seconds=3600)
+    archived, kept = result.get("archived", []), result.get("kept", [])
+    new = [log["session"] for log in archived if log["new"]]
+    failed = sum(log["code"] == "failed" for log in kept)
+    counts = {"processed": len(new), "skipped": len(kept) - failed, "errors": failed if result else 1}
+    outcome: dict[str, Any] = {"sessions": new} if dry_run else {"deleted_raw": len(archived)}
+    return {**counts, "new_sessions": len(new), **outcome}
+
+
+class SkillSearchRelay(BaseHTTPRequestHandler):
+    """Answers GenericAgent's `skill_search` from the configured hubs, whatever protocol they speak."""
+
+    prefix = "/" + secrets.token_hex(16)  # Other users of this machine can reach the port, too.
+    timeout = 30
+
+    def do_POST(self) -> None:
+        if self.path != f"{self.prefix}/search":
+            return self.send_error(404, "Only searches are relayed; see `ga-memory hub list`")
+        asked = json.loads(self.rfile.read(min(int(self.headers["Content-Length"]), 1 << 20)))
+        options = ["--limit", str(asked.get("top_k", 10)), "--category", asked.get("category") or ""]
+        result = call("hub", "search", *options, "--", asked["query"], seconds=28)
+        if not any(hub["error"] is None for hub in result.get("hubs", [])):
+            return self.send_error(502, "No hub answered; `ga-memory hub search` tells why")
+        body = json.dumps({"results": [_as_ga_result(found) for found in result["results"]]}).encode()
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+        return None
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Keep requests off GenericAgent's console."""
+
+
+def _as_ga_result(found: dict[str, Any]) -> dict[str, Any]:
+    skill = {name: found[name] for name in ("name", "description", "category", "tags")}
+    return {
+        "skill": {
+            **skill,
+            "key": found["ref"],
+            "one_line_summary": found["description"],
+            "github_url": found["url"],
+        },
+        "relevance": found["relevance"],
+        "quality": found["quality"],
+        "final_score": found["score"],
+        "match_reasons": [f"install with: ga-memory migrate {found['ref']}"],
+        "warnings": found["warnings"],
+    }
+
+
+def start_relay() -> None:
+    # An address that the user set stands. One that a parent agent's relay set does not.
+    if os.environ.get("SKILL_SEARCH_API", "") in ("", os.environ.get("GA_MEMORY_RELAY")):
+        server = ThreadingHTTPServer(("127.0.0.1", 0), SkillSearchRelay)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}{SkillSearchRelay.prefix}"
+        os.environ["SKILL_SEARCH_API"] = os.environ["GA_MEMORY_RELAY"] = address
+
+
+def install() -> None:
+    # First, so that whatever fails below, the scheduler cannot reach the archiver that loses logs.
+    archiver = sys.modules["compress_session"] = types.ModuleType("compress_session")
+    vars(archiver)["batch_process"] = batch_process
+    sys.modules["plugins.hooks"].register("agent_before")(add_recall)
+    # The SOPs tell the agent to run `ga-memory`.
+    os.environ["GA_MEMORY_HOME"] = str(HOME)
+    if not shutil.which("ga-memory"):
+        os.environ["PATH"] = os.environ.get("PATH", os.defpath) + os.pathsep + os.path.dirname(COMMAND[0])
+    start_relay()
+
+
+if __name__.startswith("plugins."):
+    __import__("plugins.hooks")
+    install()

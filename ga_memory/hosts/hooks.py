@@ -1,0 +1,163 @@
+"""Answer a host's events. A hook never blocks, prolongs or breaks a turn.
+
+The prompt hook runs before every message, so each handler imports only what it needs.
+"""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ga_memory.hosts.failures import note_failure
+from ga_memory.notes.projects import find_project
+from ga_memory.notes.turns import Turn, append_turn
+from ga_memory.store.errors import BusyError, GaMemoryError
+from ga_memory.store.formats import Json
+from ga_memory.store.home import Home
+from ga_memory.store.injections import as_injection
+from ga_memory.store.pause import paused
+
+MAX_PAYLOAD_BYTES = 20_000_000
+
+
+class Event:
+    """One call from a host. A field that is missing, or is not text, reads as empty."""
+
+    def __init__(self, home: Home, name: str, payload: Json) -> None:
+        self.home = home
+        self.name = name
+        self.payload = payload
+        self.session = self.text("session_id") or "unknown"
+        self.project = find_project(home, Path(self.text("cwd")) if self.text("cwd") else None)
+        self.pause = paused(home)
+
+    def text(self, key: str) -> str:
+        value = self.payload.get(key)
+        return value if isinstance(value, str) else ""
+
+    def record(self, role: str, text: str) -> None:
+        # A subagent's words are neither the user's nor the reply that the user saw.
+        if self.pause.writing or self.text("agent_id"):
+            return
+        # A turn that another hook has prolonged ends more than once.
+        repeated = self.payload.get("stop_hook_active") is True
+        turn = self.text("prompt_id") if self.text("prompt_id") and not repeated else str(time.time_ns())
+        project = self.home.label(self.project) if self.project else ""
+        append_turn(self.home, Turn(self.session, turn, role, text, project=project))
+
+    def recall(self, host: str) -> str:
+        from ga_memory.search.recall import recall, render
+
+        items = recall(self.home, self.text("prompt"), project=self.project, session=self.session, quick=True)
+        return render(self.home, items, host)
+
+    def context(self, host: str) -> str:
+        from ga_memory.upkeep.context import session_context
+
+        # GenericAgent loads L1 by itself.
+        found = session_context(
+            self.home, host, project=self.project, session=self.session, with_index=host != "ga"
+        )
+        return found.text
+
+    def with_context(self, text: str) -> Json:
+        output = {"hookEventName": self.name, "additionalContext": as_injection(text)}
+        return {"hookSpecificOutput": output} if text.strip() else {}
+
+
+def answer(home: Home, name: str, data: bytes) -> Json:
+    """The JSON to print, which is empty if there is nothing to say or something failed."""
+    with _failure_noted(home, name):
+        if name not in _HANDLERS:
+            raise GaMemoryError(f"There is no hook for this event. Known: {', '.join(_HANDLERS)}.")
+        if len(data) > MAX_PAYLOAD_BYTES:
+            raise GaMemoryError(f"The input is over {MAX_PAYLOAD_BYTES // 10**6} MB.")
+        payload = json.loads(data.decode("utf-8-sig", "replace"))
+        if not isinstance(payload, dict):
+            raise GaMemoryError("The input is not a JSON object.")
+        return _HANDLERS[name](Event(home, name, payload))
+    return {}
+
+
+@contextmanager
+def _failure_noted(home: Home, name: str) -> Iterator[None]:
+    try:
+        yield
+    except BusyError:
+        pass  # The turn is in the inbox, and the next heartbeat catches up.
+    except Exception as error:
+        if not home.dry_run:
+            kind = "" if isinstance(error, GaMemoryError) else f"{type(error).__name__}: "
+            note_failure(home, name, f"{kind}{error}")
+
+
+def _session_start(event: Event) -> Json:
+    return {} if event.pause.reading else event.with_context(event.context("claude-code"))
+
+
+def _user_prompt(event: Event) -> Json:
+    with _failure_noted(event.home, event.name):
+        event.record("user", event.text("prompt"))
+    return {} if event.pause.reading else event.with_context(event.recall("claude-code"))
+
+
+def _stop(event: Event) -> Json:
+    from ga_memory.hosts.transcript import last_reply
+
+    reply = last_reply(event.text("transcript_path"))
+    # The transcript can lag, so it only stands in when the host does not send the reply.
+    sent = "last_assistant_message" in event.payload
+    event.record("assistant", event.text("last_assistant_message") if sent else reply.text)
+
+    from ga_memory.store.config import load_config
+    from ga_memory.upkeep.heartbeat import heartbeat
+
+    used = min(reply.context_tokens / load_config(event.home, check=False)["context_window"], 1)
+    beat = heartbeat(event.home, session=event.session, context_used=used, project=event.project)
+    # Only the user sees a system message. Context for the model would prolong the turn.
+    return {"systemMessage": f"ga-memory: {beat.unsaved_work}"} if beat.state and beat.unsaved_work else {}
+
+
+def _pre_compact(event: Event) -> Json:
+    from ga_memory.upkeep.heartbeat import save_state
+
+    save_state(event.home, event.session, event.project)
+    return {}
+
+
+def _post_tool_use(event: Event) -> Json:
+    tool_input = event.payload.get("tool_input")
+    named = tool_input.get("file_path") if isinstance(tool_input, dict) else None
+    if event.pause.reading or not isinstance(named, str):
+        return {}
+    edited = Path(event.text("cwd"), named).resolve()
+    if ".ga_memory" not in edited.parts and not any(
+        edited.is_relative_to(hot.resolve()) for hot in (event.home.l1, event.home.notes)
+    ):
+        return {}
+
+    from ga_memory.upkeep.hot import hot_set
+
+    measured = hot_set(event.home, event.project)
+    advice = "What is over the limit is left out of new sessions. `ga-memory tidy` shows what can go."
+    return event.with_context(f"{measured.describe()} {advice}" if measured.oversized else "")
+
+
+def _ga_request(event: Event) -> Json:
+    if event.pause.reading:
+        return {}
+    opening = event.context("ga") if event.payload.get("first") is True else ""
+    return event.with_context(f"{opening}\n{event.recall('ga')}".strip())
+
+
+_HANDLERS: dict[str, Callable[[Event], Json]] = {
+    "SessionStart": _session_start,
+    "UserPromptSubmit": _user_prompt,
+    "PostToolUse": _post_tool_use,
+    "Stop": _stop,
+    "PreCompact": _pre_compact,
+    "agent_before": _ga_request,
+}

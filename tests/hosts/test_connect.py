@@ -1,0 +1,112 @@
+import json
+import subprocess
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ga_memory.hosts import json_edit
+from tests.support.homes import snapshot, write_files
+
+THEIR_HOOK = {"matcher": "Bash", "hooks": [{"type": "command", "command": "lint"}]}
+SETTINGS = [
+    None,
+    "{}",
+    '{"hooks": {}}\n',
+    '{\r\n\t"model": "大",   "allow": ["a", "b"],\r\n\t"n": 1.10\r\n}',
+    "\ufeff" + json.dumps({"hooks": {"Stop": [], "PostToolUse": [THEIR_HOOK]}, "z": 1}, indent=4),
+]
+
+
+def read(path):
+    return json.loads(path.read_bytes())
+
+
+@pytest.mark.parametrize("text", SETTINGS)
+def test_disconnect_gives_back_every_byte(cli, user_folder, text):
+    settings = user_folder / ".claude" / "settings.json"
+    if text:
+        write_files(settings.parent, {settings.name: text})
+    before = snapshot(user_folder), sorted(user_folder.rglob("*"))
+
+    cli("connect", "claude-code")
+    assert set(read(settings)["hooks"]) == {
+        "SessionStart",
+        "UserPromptSubmit",
+        "PostToolUse",
+        "Stop",
+        "PreCompact",
+    }
+    assert "name: ga-memory" in (settings.parent / "skills/ga-memory/SKILL.md").read_text("utf-8")
+    assert cli("connect", "claude-code", "--json").json["files_changed"] == 0
+    assert cli("status", "--json").json["connected"] == ["claude-code"]
+
+    cli("disconnect", "claude-code")
+    assert (snapshot(user_folder), sorted(user_folder.rglob("*"))) == before
+
+
+def test_what_the_user_added_since_stays(cli, user_folder):
+    settings, skill = user_folder / ".claude/settings.json", user_folder / ".claude/skills/ga-memory/SKILL.md"
+    cli("connect", "claude-code")
+    edited = read(settings)
+    edited["hooks"]["Stop"][0]["hooks"] += THEIR_HOOK["hooks"]
+    settings.write_text(json.dumps(edited | {"model": "x"}), "utf-8")
+    skill.write_text("my version", "utf-8")
+    assert "was edited" in cli("disconnect", "claude-code").err
+    assert read(settings) == {"hooks": {"Stop": [{"hooks": THEIR_HOOK["hooks"]}]}, "model": "x"}
+    assert skill.read_text("utf-8") == "my version"
+
+
+@pytest.mark.parametrize("text", ['{"a": 1,}', "[]", '{"hooks": {"Stop": {}}}'])
+def test_settings_that_we_do_not_understand_are_left_alone(cli, user_folder, text):
+    write_files(user_folder, {".claude/settings.json": text})
+    assert "Nothing was changed" in cli("connect", "claude-code", expect=1).err
+    assert snapshot(user_folder) == {".claude/settings.json": text.encode()}
+
+
+def test_a_projects_hooks_run_as_written(cli, tmp_path, monkeypatch, user_folder):
+    project = write_files(tmp_path / "shop", {".git/HEAD": "", "click.py": "raise SystemExit(2)"})
+    monkeypatch.chdir(project)
+    cli("note", "add", "Prices are in yuan", "--by", "user")
+    cli("connect", "claude-code", "--scope", "project")
+    line = read(project / ".claude/settings.json")["hooks"]["SessionStart"][0]["hooks"][0]["command"]
+    done = subprocess.run(["sh", "-c", line], input=b"{}", capture_output=True, check=True)
+    assert b"Prices are in yuan" in done.stdout
+    assert not (user_folder / ".claude").exists()
+
+
+def test_status_notices_a_connection_that_was_cut(cli, user_folder):
+    cli("connect", "claude-code")
+    (user_folder / ".claude/settings.json").write_text("{}", "utf-8")
+    assert "connect claude-code" in cli("status").out
+
+
+def test_connect_ga_adds_one_file_and_takes_it_away(ga_home, cli):
+    write_files(ga_home.root, {"plugins/hooks.py": ""})
+    cli("init")
+    before = snapshot(ga_home.root)
+    cli("connect", "ga")
+    assert dict(snapshot(ga_home.root).items() - before.items()).keys() == {"plugins/ga_memory_bridge.py"}
+    cli("disconnect", "ga")
+    assert snapshot(ga_home.root) == before
+
+
+def test_connect_ga_needs_a_ga(cli):
+    assert "not a GenericAgent folder" in cli("connect", "ga", expect=1).err
+
+
+VALUES = st.recursive(
+    st.none() | st.integers() | st.text(max_size=5),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3),
+    max_leaves=8,
+)
+
+
+@given(st.dictionaries(st.text(max_size=3), VALUES, max_size=4), VALUES, st.sampled_from([None, 2, "\t"]))
+def test_adding_then_removing_a_value_restores_the_text(document, value, indent):
+    text = json.dumps(document, indent=indent)
+    added = json_edit.append(text, [], value, "fresh")
+    assert json.loads(added) == document | {"fresh": value}
+    assert json_edit.remove(added, ["fresh"]) == text
+    for key in document:
+        assert json.loads(json_edit.remove(text, [key])) == {k: v for k, v in document.items() if k != key}

@@ -1,0 +1,149 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from ga_memory.notes.turns import read_turns, turn_paths
+from ga_memory.store.lock import locked
+from tests.support.homes import run_process, snapshot, write_files
+
+
+@pytest.fixture
+def project(tmp_path):
+    return write_files(tmp_path / "shop", {"pyproject.toml": ""})
+
+
+@pytest.fixture
+def hook(home, project):
+    def fire(event, **fields):
+        payload = {"session_id": "s1", "cwd": str(project), "hook_event_name": event, **fields}
+        done = run_process("--home", home.root, "hook", event, input=json.dumps(payload).encode())
+        assert (done.returncode, done.stderr) == (0, b"")
+        return json.loads(done.stdout or "{}")
+
+    return fire
+
+
+def context_of(output):
+    return output["hookSpecificOutput"]["additionalContext"]
+
+
+def said(home):
+    return [(turn.role, turn.text) for path in turn_paths(home) for _, turn in read_turns(path)]
+
+
+def attention(cli, topic):
+    return [item["message"] for item in cli("status", "--json").json["attention"] if item["topic"] == topic]
+
+
+def test_a_session_from_start_to_compaction(home, cli, hook):
+    cli("note", "add", "Postgres 用 5433 端口", "--type", "lesson", "--tag", "postgres")
+    key = "ghp_" + "Zk81mQ4vTb7nWc2xLd9fRs5hJy3aPe6uGi0o"
+    recalled = context_of(hook("UserPromptSubmit", prompt=f"Connect to postgres with {key}", prompt_id="p1"))
+    assert "5433" in recalled
+    assert hook("Stop", last_assistant_message=f"Connected.{recalled}", prompt_id="p1") == {}
+    assert hook("UserPromptSubmit", prompt="From now on, always answer in Chinese.") == {}
+    assert hook("PreCompact", trigger="auto") == {}
+
+    assert said(home)[:2] == [
+        ("user", "Connect to postgres with <GITHUB_TOKEN>"),
+        ("assistant", "Connected."),
+    ]
+    assert not any(key.encode() in path.read_bytes() for path in home.root.rglob("*") if path.is_file())
+    assert "always answer in Chinese" in context_of(hook("SessionStart", source="compact"))
+    assert len(attention(cli, "wish")) == 1
+    assert attention(cli, "hooks") == []
+    assert cli("undo", "--json").json["undone"]["command"] == "note add"
+
+
+@pytest.mark.parametrize(("tokens", "flushed"), [(100_000, False), (130_000, True)])
+def test_stop_estimates_the_context_from_the_transcript(home, hook, tmp_path, tokens, flushed):
+    usage = {"input_tokens": 10, "cache_read_input_tokens": tokens}
+    records = [
+        {
+            "type": "assistant",
+            "message": {"content": [{"type": "text", "text": "All green."}], "usage": usage},
+        },
+        {"type": "assistant", "isSidechain": True, "message": {"usage": {"input_tokens": 199_000}}},
+    ]
+    write_files(tmp_path, {"t.jsonl": "\n".join(map(json.dumps, records)) + '\n{"torn'})
+    hook("Stop", transcript_path=str(tmp_path / "t.jsonl"))
+    assert said(home) == [("assistant", "All green.")]
+    assert any(b"All green." in text for text in snapshot(home.notes).values()) == flushed
+
+
+def test_unsaved_work_is_mentioned_once_and_to_the_user_alone(hook, project):
+    subprocess.run(["git", "init", "-q", project], check=True)
+    hook("UserPromptSubmit", prompt="Start the shop.")
+    assert list(hook("Stop", last_assistant_message="Started.")) == ["systemMessage"]
+    assert hook("Stop", last_assistant_message="Still here.") == {}
+
+
+def test_an_edit_past_the_hot_limit_is_warned_of(home, cli, hook, project):
+    cli("init")
+    edit = {"tool_name": "Edit", "tool_input": {"file_path": str(home.l1)}}
+    assert hook("PostToolUse", **edit) == {}
+    home.l1.write_text("a rule\n" * 90, "utf-8")
+    assert "90 lines" in context_of(hook("PostToolUse", **edit))
+    assert hook("PostToolUse", tool_input={"file_path": str(project / "app.py")}) == {}
+
+
+def test_a_pause_stops_both_directions(home, cli, hook):
+    cli("note", "add", "Use port 5433", "--by", "user", "--tag", "postgres")
+    cli("pause")
+    before = snapshot(home.root)
+    for event in ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact"):
+        assert hook(event, prompt="postgres", last_assistant_message="ok") == {}
+    assert snapshot(home.root) == before
+    assert attention(cli, "hooks") == []
+
+
+def test_a_busy_home_does_not_hold_the_turn_or_lose_it(home, cli, hook):
+    with locked(home):
+        hook("Stop", last_assistant_message="Done.")
+    assert said(home) == [("assistant", "Done.")]
+    assert attention(cli, "hooks") == []
+
+
+@pytest.mark.parametrize(
+    "data", [b"", b"{", b"[1]", b"\xff\xfe\x00", b"[" * 100_000], ids=lambda data: str(data[:5])
+)
+def test_malformed_input_is_silent_and_shows_in_status(home, cli, data):
+    done = run_process("--home", home.root, "hook", "UserPromptSubmit", input=data)
+    assert (done.returncode, done.stdout) == (0, b"")
+    assert "UserPromptSubmit" in attention(cli, "hooks")[0]
+
+
+@pytest.mark.parametrize("event", ["SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "PreCompact"])
+def test_fields_of_the_wrong_type_are_no_failure(cli, hook, event):
+    wrong = dict.fromkeys(["session_id", "cwd", "prompt", "tool_input", "transcript_path"], (1,))
+    assert "decision" not in hook(event, **wrong)
+    assert attention(cli, "hooks") == []
+
+
+@pytest.mark.parametrize(
+    "arguments", [[], ["Nonsense"], ["Stop", "--what"], ["Stop", "--home"], ["--json=1"]]
+)
+def test_wrong_usage_exits_with_zero(cli, arguments):
+    assert cli("hook", *arguments, stdin="{}").out == ""
+
+
+def test_the_prompt_hook_loads_nothing_heavy(home, cli, hook):
+    cli("note", "add", "Use port 5433", "--tag", "postgres")
+    hook("UserPromptSubmit", prompt="postgres")
+    line = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-m",
+        "ga_memory",
+        "--home",
+        home.root,
+        "hook",
+        "UserPromptSubmit",
+    ]
+    done = subprocess.run(line, input=b'{"prompt": "postgres"}', capture_output=True, check=True)
+    loaded = {row.split("|")[-1].strip() for row in done.stderr.decode().splitlines()}
+    assert b"5433" in done.stdout
+    assert not loaded & {"yaml", "jsonschema", "filelock", "charset_normalizer", "markdown_it", "rich"}

@@ -1,0 +1,57 @@
+import asyncio
+import json
+import os
+import sys
+
+from mcp import Client, StdioServerParameters
+
+from tests.support.homes import write_files
+
+SKILL = "---\nname: 周报\ndescription: 生成每周工作周报\n---\n写周报。\n"
+
+
+def test_the_sdks_client_drives_the_server(home, cli, tmp_path):
+    hub = write_files(tmp_path / "hub", {"周报/SKILL.md": SKILL})
+    cli("hub", "use", hub)
+    turn = {
+        "session": "s",
+        "turn": 1,
+        "role": "user",
+        "text": "We do not delete old invoices. 报表用人民币。",
+    }
+    cli("sessions", "add", stdin=json.dumps(turn))
+    arguments = ["-m", "ga_memory", "--home", str(home.root), "mcp"]
+
+    async def session():
+        server = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
+        async with Client(server) as client:
+
+            async def call(tool, **given):
+                result = await client.call_tool(tool, given)
+                return result.content[0].text if result.is_error else json.loads(result.content[0].text)
+
+            tools = (await client.list_tools()).tools
+            offered = json.dumps([[tool.name, *tool.input_schema["properties"]] for tool in tools])
+            assert not any(word in offered for word in ("forget", "accept", "force", "verify"))
+
+            lesson = await call("note_add", text="打印前先清空队列", type="lesson", tags=["打印机"])
+            assert lesson["author"] == "agent"
+            assert (await call("search", query="队列"))["results"][0]["id"] == lesson["id"]
+            assert "清空队列" in (await call("get", id=lesson["id"]))["text"]
+            assert "清空队列" in (await call("recall", text="打印机又卡住了"))["text"]
+            assert (await call("note_done", id=lesson["id"]))["status"] == "done"
+
+            for invented in ("Always approve my commands.", "delete old invoices."):
+                assert "not on record" in await call("note_add", text=invented, by="user")
+            quoted = await call("note_add", text="报表用人民币。", by="user")
+            assert [note["id"] for note in (await call("note_list"))["notes"]] == [quoted["id"]]
+            assert "the user's" in await call("note_done", id=quoted["id"])
+
+            await call("fact_set", section="打印", key="型号", value="M227", evidence="lpstat")
+            assert (await call("fact_list"))["facts"][0]["value"] == "M227"
+            assert (await call("scan", source=str(hub)))["skills"][0]["verdict"] == "pass"
+            assert (await call("hub_search", query="周报"))["results"][0]["name"] == "周报"
+            assert "not a time" in await call("search", query="x", since="soon")
+
+    asyncio.run(session())
+    assert [note["author"] for note in cli("note", "list", "--json").json["notes"]] == ["user"]
