@@ -12,6 +12,7 @@ from ga_memory.skills.rewrite.layout import Tree
 from ga_memory.skills.rewrite.locator import Locator
 from ga_memory.skills.rewrite.mentions import MentionFinder
 from ga_memory.skills.rewrite.wording import Wording, wording_for
+from ga_memory.store.secrets import mask_secrets
 from ga_memory.store.text import Text, decode_or_none
 from ga_memory.store.tree import TreeFile
 
@@ -20,14 +21,19 @@ _AUTHORING_NAME = re.compile(rf"(?:^|[-_ ])(?:{_SUBJECT}[-_ ]|writing-skills|com
 _AUTHORING = re.compile(
     r"\b(?:creat|writ|author|develop|build|packag|debug|explain|teach)\w* "
     rf"(?:(?:an?|and|new|or|your|own|how|to|use|effective|custom|agent|claude|code|codex|openclaw) ){{0,4}}"
-    rf"{_SUBJECT}(?![\w-])|\b(?:skill|plugin|hook|command) (?:development|authoring|authors?|structure)"
+    rf"(?<!writing )(?<!building ){_SUBJECT}(?![\w-])|(?:writing|building) (?:skills|plugins|hooks)"
+    r"|\b(?:skill|plugin|hook|command) (?:development|authoring|authors?|structure)"
     r"|(?:创建|编写|开发)[^，。本此该]{0,12}(?:技能|插件|skill)",
     re.IGNORECASE,
 )
 
 
 class Draft:
-    """`notes` are lines for the SOP's head; `added` are new files, by their path below `memory/`."""
+    """Steps propose edits to `documents`, and add to the rest.
+
+    `notes` are lines for the SOP's head, and `missing` the files that it names in vain. `variables` must
+    be set by the user. `added` are new files, by their path below `memory/`.
+    """
 
     def __init__(self, skill: Skill, placement: Placement) -> None:
         self.skill = skill
@@ -45,6 +51,7 @@ class Draft:
         self.words: Wording = wording_for(skill.description, skill.page.body)
         self.notes: list[str] = []
         self.variables: list[str] = []
+        self.missing: dict[str, None] = {}
         self.added: dict[str, Output] = {}
         self.remarks: list[Remark] = []
 
@@ -52,7 +59,7 @@ class Draft:
         return (document for document in self.documents.values() if document.kind == "page")
 
     def remark(self, kind: str, document: Document, offset: int, message: str) -> None:
-        self.remarks.append(Remark(kind, document.path, document.line_at(offset) + 1, message))
+        self.remarks.append(Remark(kind, document.path, document.line_at(offset) + 1, mask_secrets(message)))
 
     @cached_property
     def teaches(self) -> bool:

@@ -10,10 +10,9 @@ from typing import NamedTuple
 from ga_memory.skills.rewrite.document import Document, is_shell
 from ga_memory.skills.rewrite.layout import MEMORY
 from ga_memory.skills.rewrite.locator import Locator
+from ga_memory.skills.rewrite.lookalikes import PROJECT_FOLDERS
 
-_CD = re.compile(
-    r"""(?<![^\s;&(`])(?:cd|pushd|Set-Location) +["']?(<[^<>\n]{1,40}>\S{0,300}|[^\s"';&|)`]{1,300})"""
-)
+_CD = re.compile(r"""(?:cd|pushd|Set-Location) +["']?((?:<[^<>\n]{1,40}>|[^\s"';&|)`]){1,300})""")
 _START = "GA_CWD"
 
 
@@ -30,15 +29,16 @@ class Stay(NamedTuple):
 
 
 class Folders:
-    def __init__(self, document: Document, locator: Locator) -> None:
-        self._document, self._locator = document, locator
+    """Making one follows each `cd` on the page, and mends those that go into a stored folder."""
+
+    def __init__(self, document: Document, locator: Locator, *, teaches: bool) -> None:
+        self._document, self._locator, self._teaches = document, locator, teaches
         self._stays: list[Stay] = []
         self._marked: set[int] = set()
-        for cd in _CD.finditer(document.text) if "cd " in document.text or "pushd" in document.text else ():
+        self.targets: set[int] = set()
+        for cd in _CD.finditer(document.text):
             if end := self._end(cd):
-                before = self.at(cd.start())
-                origin = before.origin if before else cd.start()
-                self._stays.append(Stay(cd.end(), end, self._target(cd, before), origin))
+                self._follow(cd, end)
 
     def at(self, offset: int) -> Stay | None:
         """None while commands run in GenericAgent's working folder."""
@@ -53,14 +53,14 @@ class Folders:
     def reach(self, offset: int, stored: str) -> str:
         """The path to write at this place."""
         stay = self.at(offset)
-        if stay is None:
+        before = self._document.around(offset, offset)[0]
+        if stay is None or (stay.stored is None and before.lstrip().startswith("#")):
             return f"{MEMORY}/{stored}"
         if stay.stored is not None:
             return posixpath.relpath(f"/{stored}", f"/{stay.stored}")
         if stay.origin not in self._marked:
             self._marked.add(stay.origin)
             self._document.insert(stay.origin, f"{_START}=$PWD; ")
-        before = self._document.around(offset, offset)[0]
         quote = "" if before.count('"') % 2 else '"'
         return f"{quote}${_START}{quote}/{MEMORY}/{stored}"
 
@@ -72,6 +72,8 @@ class Folders:
         """Where the effect of this `cd` ends, or 0 if it is no command."""
         document = self._document
         before, after = document.around(cd.start(), cd.end())
+        if before[-1:] not in " \t;&(`":
+            return 0
         block = document.code_block_at(cd.start())
         if before.endswith("(") and ")" in after:
             return cd.end() + after.rindex(")")
@@ -85,18 +87,29 @@ class Folders:
         is_separate = "&&" in after and commands and commands[0].startswith("cd ")
         return cd.end() + len(after) if is_separate else document.line_starts[block.end]
 
-    def _target(self, cd: re.Match[str], before: Stay | None) -> str | None:
-        path = cd[1].replace("\\", "/")
+    def _follow(self, cd: re.Match[str], end: int) -> None:
+        path, before = cd[1].replace("\\", "/"), self.at(cd.start())
         if before and before.stored and self.holds(cd.start(), path):
-            return posixpath.normpath(posixpath.join(before.stored, path))
-        place = self._locator.locate(path, self._document.path)
-        if place is None or place.found != "folder" or place.spelling == "blank":
-            return None
-        is_fresh_clone = "git clone" in self._document.text[max(cd.start() - 200, 0) : cd.start()]
-        is_bare = "/" not in path.rstrip("/") and place.spelling in ("relative", "installed")
-        return None if is_bare and (is_fresh_clone or before) else place.stored
+            stored: str | None = posixpath.normpath(posixpath.join(before.stored, path))
+        elif stored := self._stored(cd, path, before):
+            self._document.replace(*cd.span(1), self.reach(cd.start(), stored))
+        self.targets.add(cd.start(1))
+        self._stays.append(Stay(cd.end(), end, stored, before.origin if before else cd.start()))
 
-    def enters(self, end: int) -> bool | None:
-        """Whether the `cd` whose target ends here goes into a stored folder. None if no `cd` does."""
-        stay = self.at(end)
-        return stay.stored is not None if stay and stay.start == end else None
+    def _stored(self, cd: re.Match[str], path: str, before: Stay | None) -> str | None:
+        is_relative = not path.startswith(("/", "~", "$", "<", "{", "%"))
+        has_cloned = "git clone" in self._document.text[max(cd.start() - 200, 0) : cd.start()]
+        if not path.strip("./") or (is_relative and (has_cloned or (before and before.stored is None))):
+            return None
+        place = self._locator.locate(path, self._document.path)
+        if place is None and (is_relative or path.startswith("/path/to/")) and not path.startswith("."):
+            place = self._locator.locate(f"/skills/{path.lstrip('/')}", self._document.path)
+            place = place if place and place.own is not None else None
+        if place is None or place.found != "folder" or (self._teaches and place.spelling == "blank"):
+            return None
+        is_users = place.spelling == "relative" and posixpath.normpath(path) in PROJECT_FOLDERS
+        return None if is_users and not self._names_own_file(cd, place.stored) else place.stored
+
+    def _names_own_file(self, cd: re.Match[str], stored: str) -> bool:
+        words = self._document.text[cd.end() : cd.end() + 200].split()
+        return any("." in word.strip(".") and self._in_tree(f"{stored}/{word}") for word in words)

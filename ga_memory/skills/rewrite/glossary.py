@@ -42,13 +42,13 @@ _MEANINGS = [
     _Meaning(
         "sessions_spawn spawn_agent subagent_type",
         "Task Agent",
-        f"a subagent (`{MEMORY}/subagent.md`)",
-        f"子代理（`{MEMORY}/subagent.md`）",
+        "a subagent (see the SOP `subagent`)",
+        "子代理（见 SOP `subagent`）",
     ),
     _Meaning(
         "activate_skill skill_view", "Skill", "file_read of that skill's SOP", "用 file_read 读该技能的 SOP"
     ),
-    _Meaning("CronCreate", "cron", f"`{MEMORY}/scheduled_task_sop.md`"),
+    _Meaning("CronCreate", "cron", "scheduled_task_sop"),
     _Meaning(
         "mcp__",
         "",
@@ -56,13 +56,15 @@ _MEANINGS = [
         "此处没有，改用该服务的命令行或 API，或告知用户",
     ),
     _Meaning("CLAUDE_PROJECT_DIR", "", "the user's project folder", "用户的项目目录"),
+    _Meaning("CLAUDE_PLUGIN_DATA", "", "unset here; use `{tree}/data`", "此处未设置，改用 `{tree}/data`"),
     _Meaning("/mnt/user-data", "", "your working folder", "当前工作目录"),
 ]
 _WORD = "|".join(word for meaning in _MEANINGS for word in meaning.words.split())
 _TOOL = rf"(?<![A-Za-z0-9_-])[`*]{{0,2}}(?:{_WORD})[`*]{{0,2}}"
 _BEFORE_TOOL = re.compile(rf"(?:{_TOOL}(?:, |/|、|,? (?:and|or) ))*{_TOOL} ?$")
 _AS_TOOL = re.compile(
-    r"(?:[Uu]se|[Uu]sing|[Cc]all|via|with|用) ?(?:`(Bash|Read|Write|Edit|Task|Agent|Skill|web_search)`|(Grep|Glob)\b)"
+    r"(?:[Uu]se|[Uu]sing|[Cc]all|via|with|用) ?"
+    r"(?:`(Bash|Read|Write|Edit|Task|Agent|Skill|web_search)`|(Grep|Glob)\b)"
     r"|`(Grep|Glob|(?:Bash|Task|Skill)(?=\())\b"
 )
 _SKILL_NAME = re.compile(
@@ -94,6 +96,7 @@ def map_tools(draft: Draft) -> None:
         ]
         if names:
             equivalent = (draft.words.chinese and meaning.chinese) or meaning.english
+            equivalent = equivalent.format(tree=f"{MEMORY}/{draft.tree.root}")
             entries.append(f"{'/'.join(names).replace('mcp__', 'mcp__*')} → {equivalent}")
     if entries:
         draft.notes.append(draft.words.tools.format(draft.words.semicolon.join(entries)))

@@ -16,6 +16,7 @@ TRIAL_ROOM = 200
 """Characters that the first file keeps free, so that it still fits once a trial is recorded."""
 
 _LISTED = 12
+_LONGEST_DESCRIPTION = 3000
 _TRIAL = re.compile(rf"^({ENGLISH.trial}|{CHINESE.trial})[^\r\n]*", re.MULTILINE)
 _LABEL = re.compile(r"(?:use when\b|适用于?(?=[:：]))[:：]?\s*", re.IGNORECASE)
 
@@ -34,6 +35,8 @@ def head_lines(draft: Draft, page: Page, needs: Needs) -> list[str]:
     ]
     if len(draft.files) > 1:
         lines.append(words.files.format(f"{MEMORY}/{draft.tree.root}"))
+    if draft.missing:
+        lines.append(words.missing.format(listed(list(draft.missing), words)))
     if page.fields.get("hooks"):
         lines.append(words.hooks.format(f"{MEMORY}/{draft.tree.stored(draft.entry.path)}"))
     return [mask_secrets(line) for line in lines + draft.notes]
@@ -65,7 +68,7 @@ def _triggers(draft: Draft, page: Page) -> str:
         page.text("when-to-use"),
         draft.words.comma.join(page.words("triggers")),
     ]
-    return " ".join(" ".join([description[label.end() if label else 0 :], *more]).split())
+    return shorten(" ".join([description[label.end() if label else 0 :], *more]), _LONGEST_DESCRIPTION)
 
 
 def _needs(needs: Needs, compatibility: str, words: Wording) -> str:
@@ -76,4 +79,4 @@ def _needs(needs: Needs, compatibility: str, words: Wording) -> str:
         words.systems: needs.systems,
     }
     said = [label.format(listed(names, words)) for label, names in kinds.items() if names]
-    return words.semicolon.join(filter(None, [*said, " ".join(compatibility.split())])) or words.nothing
+    return words.semicolon.join(filter(None, [*said, shorten(compatibility, 500)])) or words.nothing

@@ -29,7 +29,8 @@ _LEAD_IN = re.compile(
 )
 _SENTENCE = re.compile(
     r"(?:(?:copy|move|place|put|drop|clone|extract|unzip|install) (?:this|the) (?:skill|folder|directory)"
-    rf"|[将把][本此该])[^.。\n]{{0,60}}{_SKILLS_FOLDER}[^\s。]*(?: folder| directory| ?目录下?| ?[下中])?[.。]?",
+    rf"|[将把][本此该])[^.。\n]{{0,60}}{_SKILLS_FOLDER}"
+    r"[^\s。]*(?: folder| directory| ?目录下?| ?[下中])?[.。]?",
     re.IGNORECASE,
 )
 _RESTART = re.compile(
@@ -127,7 +128,8 @@ def _past_blank(document: Document, line: int) -> int:
 
 def _drop(draft: Draft, start: int, end: int) -> None:
     entry = draft.entry
-    if entry.replace(entry.line_starts[start], entry.line_starts[end], ""):
+    follows_another = entry.is_claimed(entry.line_starts[start] - 1, entry.line_starts[start])
+    if entry.replace(entry.line_starts[start], entry.line_starts[end], "") and not follows_another:
         draft.remark(
             "removed",
             entry,

@@ -25,7 +25,7 @@ _VARIABLE = re.compile(
 _BLANK = re.compile(r"[${<%\[].*(?:skill(?!s)|技能|base_?dir).*|SKILL_(?:DIR|ROOT|PATH)", re.IGNORECASE)
 _PATH_TO = re.compile(r"/?path/to/(?:this/|the/)?[\w-]*skill(?:-dir\w*)?(?=/)")
 _SKILLS_ROOT = re.compile(r"skills|[${<%].*skills.*", re.IGNORECASE)
-_SAMPLE_MARK = re.compile(r"[._-](?:example|sample|template|dist)(?=\.\w+$|$)")
+_SAMPLE_MARK = re.compile(r"[._-](?:example|sample|template|dist)(?=\.(?:json|ya?ml|toml|ini|env|conf)$|$)")
 _WILDCARD = re.compile(r"[*{<$]")
 _ROOTED = ("/", "~", "$", "%", "<", "{", "[")
 
@@ -157,7 +157,11 @@ class Locator:
         return None
 
     def _by_name_alone(self, path: str) -> Place | None:
-        known = self._by_name.get(path.removeprefix("./"))
+        """A script that is run from its own folder, or a page that is linked under the wrong one."""
+        folder, name = posixpath.split(path.removeprefix("./"))
+        known = (
+            self._by_name.get(name) if not folder or (folder in MATERIAL and name.endswith(".md")) else None
+        )
         return self.own(known, "name") if known else None
 
 

@@ -41,7 +41,7 @@ _PROJECT_FILE = re.compile(
     r"|docker-compose|cargo|go|uv|bun|output|plugin|marketplace)(?:\.\w+)?|\.[\w-]+",
     re.IGNORECASE,
 )
-_PROJECT_FOLDERS = frozenset(
+PROJECT_FOLDERS = frozenset(
     "src lib app test tests docs doc bin build dist config data output outputs logs public tmp".split()  # noqa: SIM905
 )
 _IN_EVERY_SKILL = re.compile(r"agents/openai\.yaml|evals/.*|\.[^/]+/.*")
@@ -53,9 +53,7 @@ def is_in_any_project(draft: Draft, path: str) -> bool:
     if "/" in path:
         return draft.teaches and bool(_IN_EVERY_SKILL.fullmatch(path))
     return (
-        bool(_PROJECT_FILE.fullmatch(path))
-        or path in _PROJECT_FOLDERS
-        or (draft.teaches and path in MATERIAL)
+        bool(_PROJECT_FILE.fullmatch(path)) or path in PROJECT_FOLDERS or (draft.teaches and path in MATERIAL)
     )
 
 
@@ -78,9 +76,12 @@ def report_left(draft: Draft, document: Document, mention: Mention) -> None:
         return
     if not document.is_claimed(mention.start, mention.end):
         draft.remark(kind, document, mention.start, message)
+        if kind == "missing" and document is draft.entry:
+            draft.missing[f"`{path}`"] = None
 
 
 def _looks_own(draft: Draft, path: str) -> bool:
     top = path.removeprefix("./").partition("/")[0]
     is_file = bool(re.search(r"/[\w-]+\.\w+$", path)) and posixpath.normpath(path) not in draft.tree
-    return is_file and (top in MATERIAL or (top == ".." and path.endswith(".md")))
+    is_page = path.endswith(".md")
+    return is_file and ((top in MATERIAL and (top in draft.tree or is_page)) or (top == ".." and is_page))

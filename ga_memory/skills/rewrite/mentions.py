@@ -12,8 +12,8 @@ from ga_memory.store.text import CJK
 _MAX_ODD_NAMES = 500
 _LONGEST = 400
 _VARIABLE = (
-    r"\$\{\w{1,60}(?::?-(?:[^{}\s]|\$\{\w+\}){0,80})?\}|\$(?:env:)?[A-Za-z_]\w{0,60}|%[A-Z_]{3,40}%"
-    r"|\{\{ ?[\w.-]{1,40} ?\}\}|\{[\w,-]{1,60}\}"
+    r"\$\{[\w.()]{1,60}(?::?-(?:[^{}\s]|\$\{\w+\}){0,80})?\}|\$(?:env:)?[A-Za-z_]\w{0,60}|%[A-Z_]{3,40}%"
+    r"|\{\{ ?[\w.-]{1,40} ?\}\}|\{[\w,.()-]{1,60}\}"
     r"|(?<=/)<[^<>/\n]{1,40}>|<[^<>/\n]{1,40}>(?=[/\\]\S)|<[^<>/\n]{0,20}(?i:skill|技能)[^<>/\n]{0,20}>"
     r"|\[[\w -]{0,20}(?i:skill)[\w -]{0,20}\](?=/)"
 )
@@ -25,7 +25,7 @@ _PATH = re.compile(
 )
 # A bare word is a path only where nothing else can stand.
 _BARE_WORD = re.compile(
-    r"""(?:cd |PYTHONPATH=|path\.(?:append\(|insert\(0, ?)["'])([\w-]+)(?=[\s"'`;)])""", re.ASCII
+    r"""(?:PYTHONPATH=|path\.(?:append\(|insert\(0, ?)["'])([\w-]+)(?=[\s"'`;)])""", re.ASCII
 )
 _PLAIN_NAME = re.compile(r"[\w.~+%-]+", re.ASCII)
 _WINDOWS_START = re.compile(r"[A-Za-z]:|%|\$env:|\.\\")

@@ -36,7 +36,7 @@ _CRON = re.compile(r"(?:[\d*/,-]+ +){5}\S")
 
 def mend_page_paths(draft: Draft) -> None:
     for document in draft.pages():
-        folders = Folders(document, draft.locator)
+        folders = Folders(document, draft.locator, teaches=draft.teaches)
         _Page(draft, document, folders).mend()
         mend_commands(draft, document, folders)
 
@@ -57,7 +57,7 @@ class _Page:
 
     def mend(self) -> None:
         for mention, place in self.places:
-            if place and self._means_ours(mention, place):
+            if place and mention.start not in self.folders.targets and self._means_ours(mention, place):
                 self._redirect(mention, place)
             else:
                 report_left(self.draft, self.document, mention)
@@ -75,8 +75,6 @@ class _Page:
             return False
         if _LINK.search(before):
             return not (self.draft.teaches and self.document.in_code(mention.start))
-        if (enters := self.folders.enters(mention.end)) is not None:
-            return enters
         if _DIAGRAM.search(before) or _OUTPUT.search(before) or not mention.path.strip("./"):
             return False
         if place.found == "folder":
@@ -114,8 +112,6 @@ class _Page:
         return self.document is self.draft.entry and not is_named_in_passing
 
     def _installed_is_ours(self, mention: Mention, place: Place, before: str, after: str) -> bool:
-        if (enters := self.folders.enters(mention.end)) is not None:
-            return enters
         is_whole_skill = "/" not in place.stored
         if _LINK.search(before):
             return True
@@ -132,9 +128,7 @@ class _Page:
             return True
         if place.spelling == "blank" and (self.draft.teaches or _first(mention) not in self.proven):
             return False
-        if self.folders.enters(mention.end) or (
-            place.found == "folder" and place.own and not self.draft.teaches
-        ):
+        if place.found == "folder" and place.own and not self.draft.teaches:
             return True
         if self.draft.teaches or (place.found == "nothing" and mention.path.endswith(SCRIPT_SUFFIXES)):
             return False

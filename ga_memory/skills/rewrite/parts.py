@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from urllib.parse import unquote
 
 from ga_memory.skills.rewrite.cutting import Cutter, Piece, Room
@@ -16,27 +17,17 @@ from ga_memory.store.text import shorten
 
 _MAPPED_PARTS = 60
 _MAP_CHARACTERS = 3000
-_LONGEST_HEAD = 6000
+_LOOK_BACK = 200
 _ANCHOR_LINK = re.compile(r"\]\(#([^()\s]+)\)")
 
 
 def lay_out(draft: Draft, title: str, head: list[str], body: list[str]) -> dict[str, str]:
     """The text of each file, by its path below `memory/`."""
-    head, body = _overflow(wrap_long_lines([f"# {title}", "", *head]), wrap_long_lines(body))
+    head, body = wrap_long_lines([f"# {title}", "", *head]), wrap_long_lines(body)
     whole = [*head, "", *body]
     if fits(len(whole), sum(map(len, whole)) + TRIAL_ROOM, max(map(len, whole))):
         return {sop_of(draft.placement.slug): _joined(whole)}
     return _Parts(draft, shorten(title, 80), head, body).files()
-
-
-def _overflow(head: list[str], body: list[str]) -> tuple[list[str], list[str]]:
-    """What an outsize description or note has beyond its first line moves down, to leave room for the map."""
-    moved: list[str] = []
-    size = sum(map(len, head))
-    while size > _LONGEST_HEAD and len(head[3]) > 300:
-        moved.append(head.pop(3))
-        size -= len(moved[-1])
-    return head, [*moved, "", *body] if moved else body
 
 
 class _Parts:
@@ -84,9 +75,14 @@ class _Parts:
 
     def _section_cut(self, piece: Piece) -> Block | None:
         """The heading that the piece's first lines belong under, if that is in an earlier piece."""
-        level = next((block.info for block in self.headings if block.start == piece.start), "h7")
-        above = [block for block in self.headings if block.start < piece.start and block.info < level]
-        return above[-1] if above else None
+        index = self._heading_from(piece.start)
+        starts_section = index < len(self.headings) and self.headings[index].start == piece.start
+        level = self.headings[index].info if starts_section else "h7"
+        above = self.headings[max(index - _LOOK_BACK, 0) : index]
+        return next((block for block in reversed(above) if block.info < level), None)
+
+    def _heading_from(self, line: int) -> int:
+        return bisect_left(self.headings, line, key=lambda block: block.start)
 
     def _continued(self, heading: Block) -> str:
         return self.words.continued.format(self._name(heading))
@@ -110,7 +106,7 @@ class _Parts:
 
     def _contents(self, piece: Piece, width: int) -> str:
         """The piece's headings, down to the lowest level that there is room for."""
-        inside = [block for block in self.headings if piece.start <= block.start < piece.end]
+        inside = self.headings[self._heading_from(piece.start) : self._heading_from(piece.end)]
         section = self._section_cut(piece)
         text = self._continued(section) if section else ""
         first = [text] if section else []

@@ -117,7 +117,7 @@ class _Script:
                 is_appended or is_removed or self._installs(place)
             )
         name = re.search(r"\w+", mention.path.removeprefix("$env:"))
-        if place.spelling not in ("host variable", "variable") or not name or self._assigns(name[0]):
+        if place.spelling not in ("host variable", "variable") or not name or name[0] in self._assigned:
             return False
         if place.found == "file" and place.own != self.draft.entry.path:
             return True
@@ -146,8 +146,9 @@ class _Script:
         """An installer's target is the other host's folder, and it may well empty that first."""
         return "/" not in place.stored and (self.draft.teaches or bool(_INSTALLER.search(self.document.path)))
 
-    def _assigns(self, name: str) -> bool:
-        return bool(re.search(rf"(?<![\w{{]){name} *=[^=]", self.document.text))
+    @cached_property
+    def _assigned(self) -> set[str]:
+        return set(re.findall(r"(?<![\w{])(\w+) *=(?!=)", self.document.text))
 
     @cached_property
     def _spans(self) -> Spans:

@@ -175,7 +175,7 @@ def _interpolated(document: Document, quote: str, value: Callable[[str], str]) -
                 else edit
                 for edit in group
             ]
-        elif _can_interpolate(document, span, quote) and group[-1].end < span.end():
+        elif any(edit.variable for edit in group) and _can_interpolate(document, span, quote):
             edits.append(Edit(*span.span(), quote + _rebuilt(span, group, str, value) + quote))
         else:
             edits += group

@@ -29,6 +29,7 @@ class Wording:
     untried: str = "no, not yet"
     tried: str = "yes, with {}"
     files: str = "Files: `{}/`. Paths are written for your working folder, `temp/`."
+    missing: str = "Named here, but not among the skill's files: {}"
     tools: str = "Tools: {}"
     related: str = "Skills named here: {}"
     secrets: str = "Secrets were taken out. Ask the user to set these variables: {}"
@@ -66,6 +67,7 @@ CHINESE = Wording(
     untried="尚未试过",
     tried="已通过，命令 {}",
     files="文件: `{}/`。文中路径均以工作目录 `temp/` 为起点。",
+    missing="文中提到但技能未附带: {}",
     tools="工具对应: {}",
     related="文中提到的技能: {}",
     secrets="密钥已移除，请让用户设置环境变量: {}",

@@ -31,7 +31,9 @@ def strip_wrappers(draft: Draft) -> None:
                 "removed", entry, wrapper.start(), "A line of the old host's wrapping was taken out."
             )
     # Such a tag gives its contents weight, which bold type keeps.
-    for tag in _SHOUTED_TAG.finditer(entry.text):
-        if not entry.code_block_at(tag.start()) and f"</{tag[2]}>" in entry.text:
+    tags = list(_SHOUTED_TAG.finditer(entry.text))
+    closed = {tag[2] for tag in tags if tag[1]}
+    for tag in tags:
+        if tag[2] in closed and not entry.code_block_at(tag.start()):
             label = re.sub("[-_]", " ", tag[2]).capitalize()
             entry.replace(*tag.span(), "" if tag[1] else f"**{label}:**\n")

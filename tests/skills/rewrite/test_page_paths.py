@@ -1,0 +1,154 @@
+import shutil
+
+import pytest
+
+FILES = {
+    "scripts/run.py": "import sys\nprint('ran', *sys.argv[1:])\n",
+    "scripts/go.sh": "#!/bin/sh\necho went\n",
+    "references/guide.md": "# Guide\n",
+    "references/my notes.md": "# Notes\n",
+    "references/使用说明.md": "# 说明\n",
+    "references/styles/plain.md": "# Plain\n",
+    "forms.md": "# Forms\n",
+    "README.md": "# Demo\n",
+    "requirements.txt": "rich\n",
+    "config.example.json": "{}",
+    "src/app.py": "",
+    "../../shared/terms.md": "# Terms\n",
+    "../../tools/lint.sh": "echo linted\n",
+}
+SIBLINGS = {"other-skill": "other", "翻译": "翻译"}
+needs_bash = pytest.mark.skipif(not shutil.which("bash"), reason="runs bash")
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        ("See [the guide](references/guide.md#top).", "See [the guide](§/references/guide.md#top)."),
+        ("[references/guide.md](./references/guide.md)", "[guide.md](§/references/guide.md)"),
+        ("[n](references/my%20notes.md)", "[n](§/references/my%20notes.md)"),
+        ("[n](<references/my notes.md>)", "[n](<§/references/my notes.md>)"),
+        ("[g]: references/guide.md", "[g]: §/references/guide.md"),
+        ("[g](reference/guide.md)", "[g](§/references/guide.md)"),
+        ("Read **references/guide.md**, then FORMS.md.", "Read **§/references/guide.md**, then §/forms.md."),
+        ("详见references/使用说明.md中的说明", "详见§/references/使用说明.md中的说明"),
+        ("运行scripts/run.py即可", "运行§/scripts/run.py即可"),
+        ("Load `references/styles/<style>.md`", "Load `§/references/styles/<style>.md`"),
+        ("Helpers are in `scripts/`.", "Helpers are in `§/scripts/`."),
+        ("`python run.py`", "`python §/scripts/run.py`"),
+        ("`python .\\scripts\\run.py`", "`python §/scripts/run.py`"),
+        ("`pip install -r requirements.txt`", "`pip install -r §/requirements.txt`"),
+        ("`cp config.example.json config.json`", "`cp §/config.example.json §/config.json`"),
+        ("`${CLAUDE_SKILL_DIR}/scripts/run.py`", "`§/scripts/run.py`"),
+        ("`$HERMES_SKILL_DIR/scripts/run.py`", "`§/scripts/run.py`"),
+        ("`%SKILL_DIR%\\scripts\\run.py`", "`§/scripts/run.py`"),
+        ("State is kept in `{baseDir}/data/state.json`.", "State is kept in `§/data/state.json`."),
+        ("`<path-to-skill>/scripts/run.py`", "`§/scripts/run.py`"),
+        ("`/path/to/skill/scripts/run.py`", "`§/scripts/run.py`"),
+        ("`${CLAUDE_PLUGIN_ROOT}/skills/demo/scripts/run.py`", "`§/scripts/run.py`"),
+        ("`${CLAUDE_PLUGIN_ROOT}/tools/lint.sh`", "`§/_shared/tools/lint.sh`"),
+        ("[terms](../../shared/terms.md)", "[terms](§/_shared/shared/terms.md)"),
+        ("`~/.claude/skills/demo/scripts/run.py`", "`§/scripts/run.py`"),
+        ("`${CODEX_HOME:-$HOME/.codex}/skills/demo/scripts/run.py`", "`§/scripts/run.py`"),
+        ("`/Users/张三/.openclaw/workspace/skills/demo/cache.db`", "`§/cache.db`"),
+        ("`C:\\Users\\Li Ming\\.claude\\skills\\demo\\scripts\\run.py`", "`§/scripts/run.py`"),
+        ("`/mnt/skills/public/demo/scripts/run.py`", "`§/scripts/run.py`"),
+        ("`skills/demo/scripts/run.py`", "`§/scripts/run.py`"),
+        ("[other](../other-skill/SKILL.md)", "[other](../memory/other_sop.md)"),
+        ("[译](../翻译/SKILL.md)", "[译](../memory/翻译_sop.md)"),
+        ("`~/.claude/skills/other-skill/scripts/x.py`", "`../memory/other_sop/scripts/x.py`"),
+        ("`{baseDir}/../other-skill/scripts/x.py`", "`../memory/other_sop/scripts/x.py`"),
+    ],
+)
+def test_own_paths_lead_from_the_working_folder(store, written, expected):
+    assert store(written, FILES, siblings=SIBLINGS).body == expected.replace("§", "../memory/demo_sop")
+
+
+@pytest.mark.parametrize(
+    ("written", "reported"),
+    [
+        ("Edit `~/.claude/settings.json`.", "host-path"),
+        ("Logs are in ~/.openclaw/logs/demo/today.log", "host-path"),
+        ("List `~/.claude/skills/` and `~/.claude/skills/unrelated/SKILL.md`.", "host-path"),
+        ("To uninstall, `rm -rf ~/.claude/skills/demo`.", "host-path"),
+        ("Open /Users/alex/work/notes.txt", "host-path"),
+        ("The variable `${CLAUDE_SKILL_DIR}` expands to a skill's folder.", "placeholder"),
+        ('Write `"${CLAUDE_PLUGIN_ROOT}/scripts/example.sh"` in the hook.', "placeholder"),
+        ("Check `<skill-path>/SKILL.md`.", "placeholder"),
+        ("Run `scripts/absent.py`.", "missing"),
+        ("Update README.md and requirements.txt, and keep code in `src/`.", None),
+        ("Settings live in `~/.config/demo/config.json`.", None),
+        ("See https://example.com/scripts/run.py and and/or 24/7.", None),
+        ("```\ndemo/\n├── scripts/run.py\n└── forms.md\n```", None),
+        ('```python\nprint(f"{skill_path}/scripts/run.py")\n```', None),
+        ("```bash\ngit clone https://example.com/demo\ncd demo\nls\n```", None),
+    ],
+)
+def test_look_alikes_stay(store, written, reported):
+    stored = store(written, FILES, siblings=SIBLINGS)
+    assert stored.body == written
+    assert {(remark.kind, remark.line) for remark in stored.result.remarks} == (
+        {(reported, 5)} if reported else set()
+    )
+
+
+def test_a_skill_about_skills_keeps_its_examples(store):
+    front = "---\nname: demo\ndescription: Guide to writing skills.\n---\n"
+    taught = "Put code in `scripts/`, as `{baseDir}/data/x.json`, and take `$ARGUMENTS`. "
+    stored = store(taught + "Run `{baseDir}/scripts/run.py`.", FILES, front=front)
+    assert stored.body == taught + "Run `../memory/demo_sop/scripts/run.py`."
+
+
+def test_reference_pages_are_mended_and_keep_their_line_ends(store):
+    page = "[back](../SKILL.md), [plain](styles/plain.md)\r\n`python scripts/run.py`\r\n"
+    stored = store("", {**FILES, "references/guide.md": page})
+    assert (stored.memory / "demo_sop/references/guide.md").read_bytes() == (
+        b"[back](../memory/demo_sop.md), [plain](../memory/demo_sop/references/styles/plain.md)\r\n"
+        b"`python ../memory/demo_sop/scripts/run.py`\r\n"
+    )
+
+
+def test_a_starter_project_keeps_its_inner_paths(store):
+    files = {"assets/starter/README.md": "[app](src/app.py)\n", "assets/starter/src/app.py": ""}
+    assert store("", files).text("demo_sop/assets/starter/README.md") == "[app](src/app.py)\n"
+
+
+@needs_bash
+@pytest.mark.parametrize(
+    ("commands", "output"),
+    [
+        ("./scripts/go.sh", "went"),
+        ("cd scripts\npython run.py\n./go.sh", "ran\nwent"),
+        ('cd "${CLAUDE_SKILL_DIR}/scripts" && python {baseDir}/scripts/run.py', "ran"),
+        ("cd ~/.claude/skills/demo\npython scripts/run.py\ncd scripts\n./go.sh", "ran\nwent"),
+        ("cd /path/to/demo && python -m scripts.run", "ran"),
+        ("(cd scripts && ./go.sh)\npython scripts/run.py", "went\nran"),
+        ('mkdir -p a/b; cd a\ncd b\npython "{baseDir}/scripts/run.py"\nsh scripts/go.sh', "ran\nwent"),
+        ("python -m scripts.run one", "ran one"),
+        ("echo mine > here.txt; python -m kit.cli here.txt", "mine\n4"),
+        ('python -c "from kit.sums import four; print(four)"', "4"),
+        ("python - <<'END'\nimport run\nEND", "ran"),
+    ],
+)
+def test_commands_run_as_written(store, commands, output):
+    package = {
+        "kit/__init__.py": "",
+        "kit/sums.py": "four = 4\n",
+        "kit/cli.py": "import sys\nfrom .sums import four\nprint(open(sys.argv[1]).read() + str(four))\n",
+    }
+    stored = store(f"```bash\n{commands}\n```", FILES | package)
+    assert stored.run("bash", "-ec", stored.body.removeprefix("```bash").removesuffix("```")) == output
+
+
+def test_a_snippet_imports_the_skills_module_but_not_one_named_after_a_library(store):
+    files = {"scripts/sums.py": "four = 4\n", "scripts/yaml.py": "import yaml\n"}
+    stored = store("```python\nfrom scripts.sums import four\nprint(four)\n```", files)
+    assert stored.code_run(stored.body.removeprefix("```python").removesuffix("```")) == "4"
+    assert "sys.path" not in store("```python\nimport yaml\n```", files).body
+
+
+def test_package_managers_are_pointed_at_the_skills_own_manifest(store):
+    files = {"package.json": '{"scripts": {"render": "node x.js"}}'}
+    stored = store("`npm install`, `npm run render`, `npm run dev`, `npm install left-pad`", files)
+    npm = "npm --prefix ../memory/demo_sop"
+    assert stored.body == f"`{npm} install`, `{npm} run render`, `npm run dev`, `npm install left-pad`"
