@@ -16,10 +16,11 @@ from ga_memory.hubs.replies import plain
 from ga_memory.skills.finding import Candidate, find_candidates, is_entry, read_candidate
 from ga_memory.skills.relative import said
 from ga_memory.skills.rewrite.needs import declared_needs
+from ga_memory.store.files import digest
 from ga_memory.store.secrets import mask_secrets
 from ga_memory.store.text import split_lines
 
-_SKIPPED = frozenset(
+NEVER_CONTENT = frozenset(
     {".git", ".hg", ".svn", ".venv", "__MACOSX", "__pycache__", "node_modules", "site-packages"}
 )
 _ABOUT_THE_FOLDER = re.compile(r"[A-Z_.-]+\.md|(?i:(readme|licen[cs]e|changelog|sop_catalog).*)")
@@ -37,9 +38,10 @@ class Offer(NamedTuple):
     def entry(self) -> Path:
         return Path(self.path)
 
-    def stamp(self) -> int:
-        """A number that changes when one of its files does."""
-        return hash(frozenset(_status(path) for part in self.parts for path in _paths_at(part)))
+    def stamp(self) -> str:
+        """Changes when one of its files does."""
+        statuses = sorted(_status(path) for part in self.parts for path in _paths_at(part))
+        return digest(repr(statuses).encode())[:16]
 
 
 def find_offers(root: Path, *, follow_links: bool = False) -> Iterator[Offer]:
@@ -54,7 +56,7 @@ def find_offers(root: Path, *, follow_links: bool = False) -> Iterator[Offer]:
         in_memory = is_memory(folder, children)
         is_home = "memory" in children and holds_layers(_children(children["memory"].path))
         if not (in_memory or is_home) and (entry := next(filter(is_entry, children), None)):
-            yield from _skills(folder, children[entry].path)
+            yield from (Offer(path, (os.path.dirname(path),)) for path in entries_at(children[entry].path))
             continue
         if "agentmain.py" in children and "memory" in children:
             children, is_home = {"memory": children["memory"]}, True
@@ -64,13 +66,21 @@ def find_offers(root: Path, *, follow_links: bool = False) -> Iterator[Offer]:
             if _is_sop(children[name], at_top and not (in_memory or is_home))
         ]
         yield from (_sop(children[name].path) for name in sops)
-        taken = {name[:-3] for name in sops} | _SKIPPED | ({"temp"} if is_home else set())
+        taken = {name[:-3] for name in sops} | NEVER_CONTENT | ({"temp"} if is_home else set())
         pending += [
             children[name].path
             for name in sorted(children.keys() - taken, reverse=True)
             if children[name].is_dir(follow_symlinks=follow_links and at_top)
             and not is_private_child(folder, name)
         ]
+
+
+def entries_at(entry: str) -> list[str]:
+    """A SKILL.md, and those of the skills nested in its folder."""
+    folder = os.path.dirname(entry)
+    if any(is_entry(os.path.basename(path)) and path != entry for path in _paths_at(folder)):
+        return [str(candidate.entry) for candidate in find_candidates(Path(folder), follow_links=False)]
+    return [entry]
 
 
 def read_offer(offer: Offer) -> Candidate:
@@ -112,14 +122,6 @@ def _children(folder: str) -> dict[str, os.DirEntry[str]]:
     return {}
 
 
-def _skills(folder: str, entry: str) -> Iterator[Offer]:
-    if any(is_entry(os.path.basename(path)) and path != entry for path in _paths_at(folder)):
-        for candidate in find_candidates(Path(folder), follow_links=False):
-            yield Offer(str(candidate.entry), (str(candidate.place),))
-    else:
-        yield Offer(entry, (folder,))
-
-
 def _is_sop(child: os.DirEntry[str], by_any_name: bool) -> bool:
     name = child.name
     named_so = name.lower().endswith("_sop.md") or (
@@ -139,13 +141,13 @@ def _paths_at(top: str) -> Iterator[str]:
     pending = [] if os.path.islink(top) else [top]
     while pending:
         for name, child in _children(pending.pop()).items():
-            if name != ".git":
+            if name not in NEVER_CONTENT:
                 yield child.path
                 if child.is_dir(follow_symlinks=False):
                     pending.append(child.path)
 
 
-def _status(path: str) -> tuple[object, ...]:
+def _status(path: str) -> tuple[str | int, ...]:
     try:
         status = os.lstat(path)
     except OSError:

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import itertools
 import os
-import re
 import threading
 import time
 from collections import Counter
@@ -17,20 +16,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ga_memory.hubs.model import Query
-from ga_memory.hubs.offers import Offer, card_of, find_offers, read_offer
+from ga_memory.hubs.offers import Offer, find_offers
 from ga_memory.hubs.privacy import is_private
 from ga_memory.hubs.replies import plain
 from ga_memory.hubs.server.packing import pack
+from ga_memory.hubs.server.reading import Reading, marked, read_all, read_one
 from ga_memory.hubs.server.shelf import UNSCANNED, WITHHELD, Listing, Shelf
 from ga_memory.scan.acceptance import accepted_ids
-from ga_memory.skills.finding import Candidate
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.files import digest
 from ga_memory.store.home import Home
-from ga_memory.store.names import slugify
-from ga_memory.store.secrets import mask_secrets
+from ga_memory.store.names import first_free
 
-_INDEXED_CHARACTERS = 4000
 _MAX_FINDINGS = 20
 _SEARCH_ROUNDS = 10
 # Below the ten seconds after which clients give up.
@@ -58,12 +55,19 @@ class Catalog:
         self.shelf = Shelf()
         self._home = home
         self._accepted = accepted_ids(home)
-        self._known: dict[str, tuple[int, int]] = {}  # An offer's number and stamp, by its path.
+        self._known: dict[str, tuple[int, str]] = {}  # An offer's number and stamp, by its path.
         self._numbers = itertools.count()
         self._changing = threading.RLock()
 
     def __len__(self) -> int:
         return len(self._known)
+
+    def load(self) -> None:
+        """Read the whole folder, before anything is served."""
+        offers = list(find_offers(self.root))
+        for done, reading in enumerate(read_all(self.root, offers), 1):
+            self._take(reading)
+            self._home.listener.progress("Reading", done, len(offers))
 
     def refresh(self, pause: Callable[[], None] = lambda: None) -> None:
         """Take in what was added, changed or removed. `pause` is called between skills."""
@@ -104,11 +108,12 @@ class Catalog:
         return filter(None, map(self.current, listings))
 
     def search(self, query: Query) -> list[tuple[Listing, float]]:
-        """The best matches with their relevance, which is 1 for the first."""
+        """The best matches with their relevance, 1 for the first. Those not scanned in time are left out."""
+        deadline = time.monotonic() + _SETTLE_SECONDS
         for _ in range(_SEARCH_ROUNDS):
             scores = dict(self.shelf.matches(query))
             listed = list(filter(None, map(self.shelf.by_number, scores)))
-            hits = list(self.served(listed))
+            hits = list(self.served(one for one in listed if one.is_served or time.monotonic() < deadline))
             # A match that turns out to be changed or withheld gives its place to another.
             if [hit.stamp for hit in hits] == [listing.stamp for listing in listed]:
                 break
@@ -127,32 +132,34 @@ class Catalog:
 
     def _read(self, offer: Offer) -> Listing | None:
         with self._changing:
-            if not os.path.lexists(offer.path):
-                self._forget(offer.path)
-                return None
-            stamp, candidate = offer.stamp(), read_offer(offer)
-            number = self._known[offer.path][0] if offer.path in self._known else next(self._numbers)
-            card = card_of(candidate, self._key(candidate, number))
-            card = replace(card, category=card.category or self._category(candidate))
-            listing = Listing(number, offer, stamp, card)
-            self.shelf.put(listing, mask_secrets(candidate.page.body[:_INDEXED_CHARACTERS]))
-            self._known[offer.path] = number, stamp
-            return listing
+            if os.path.lexists(offer.path):
+                return self._take(read_one(self.root, offer))
+            self._forget(offer.path)
+            return None
+
+    def _take(self, reading: Reading) -> Listing:
+        path = reading.offer.path
+        number = self._known[path][0] if path in self._known else next(self._numbers)
+        card = replace(reading.card, id=(self._free_key(reading, number),))
+        listing = Listing(number, reading.offer, reading.stamp, card)
+        if reading.problem:
+            listing = self._withhold(listing, reading.problem)
+        else:
+            self.shelf.put(listing, reading.body)
+        self._known[path] = number, reading.stamp
+        return listing
 
     def _scan(self, listing: Listing) -> Listing:
-        place, notice = os.path.relpath(listing.offer.path, self.root), self._home.listener.notice
         try:
             packed = pack(listing.offer, listing.card, self._accepted)
+        except GaMemoryError as error:
+            return self._withhold(listing, error.message)
         except Exception as error:
             # One skill that cannot be read or scanned must not take the others down.
-            reason = error.message if isinstance(error, GaMemoryError) else f"{type(error).__name__}: {error}"
-            notice(f"Withheld {place}: {reason}")
-            listing = replace(listing, verdict=WITHHELD)
-            self.shelf.put(listing)
-            return listing
+            return self._withhold(listing, f"{type(error).__name__}: {error}")
         if packed.left_out:
             paths = plain(", ".join(packed.left_out), 200)
-            notice(f"Serving {place} without {paths}: private, secret or linked.")
+            self._tell(listing, f"served without {paths} (private, secret or linked).")
         listing = replace(
             listing,
             verdict=packed.report.verdict,
@@ -163,32 +170,30 @@ class Catalog:
         self.shelf.put(listing, archive=packed.archive)
         return listing
 
+    def _withhold(self, listing: Listing, reason: str) -> Listing:
+        self._tell(listing, f"withheld: {reason}")
+        listing = replace(listing, verdict=WITHHELD)
+        self.shelf.put(listing)
+        return listing
+
+    def _tell(self, listing: Listing, message: str) -> None:
+        self._home.listener.notice(f"{os.path.relpath(listing.offer.path, self.root)} is {message}")
+
     def _forget(self, path: str) -> None:
         with self._changing:
             if known := self._known.pop(path, None):
                 self.shelf.drop(known[0])
 
-    def _key(self, candidate: Candidate, number: int) -> str:
-        """A name that a well-known index accepts: lower-case ASCII, and no other skill's."""
-        words = slugify(candidate.name, fallback="skill", separator="-", limit=64)
-        key = "-".join(re.findall("[a-z0-9]+", words))
-        if key != words:
-            key = _marked(key, candidate.name)
-        holder = self.shelf.by_key(key)
-        if holder and holder.number != number and not os.path.lexists(holder.offer.path):
-            self._forget(holder.offer.path)  # The skill has moved.
-        elif holder and holder.number != number:
-            key = _marked(key, candidate.place.relative_to(self.root).as_posix())
-        return key
+    def _free_key(self, reading: Reading, number: int) -> str:
+        def is_taken(key: str) -> bool:
+            holder = self.shelf.by_key(key)
+            if holder and not os.path.lexists(holder.offer.path):
+                self._forget(holder.offer.path)  # The skill has moved.
+                return False
+            return holder is not None and holder.number != number
 
-    def _category(self, candidate: Candidate) -> str:
-        folders = [
-            name
-            for name in candidate.place.parts[len(self.root.parts) : -1]
-            if name not in ("skills", "memory")
-        ]
-        return plain(folders[-1], 50) if folders else "general"
-
-
-def _marked(key: str, identity: str) -> str:
-    return f"{key[:54].rstrip('-') or 'skill'}-{digest(identity.encode(errors='replace'))[:8]}"
+        key = reading.card.id[0]
+        if not is_taken(key):
+            return key
+        place = reading.offer.entry.relative_to(self.root).as_posix()
+        return first_free(marked(key, place), is_taken, separator="-")

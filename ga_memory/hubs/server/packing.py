@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ga_memory.hubs.model import Card
-from ga_memory.hubs.offers import Offer
+from ga_memory.hubs.offers import NEVER_CONTENT, Offer, entries_at
 from ga_memory.hubs.privacy import is_private
 from ga_memory.scan.engine import Subject, scan_skills
 from ga_memory.scan.model import Report
 from ga_memory.skills.export import AgentSkill, as_agent_skill
-from ga_memory.skills.finding import Candidate, load_skill, read_candidate
+from ga_memory.skills.finding import is_entry
 from ga_memory.skills.installed import files_of
 from ga_memory.skills.model import Output
 from ga_memory.skills.reconcile import bytes_of, mode_of
@@ -42,20 +42,21 @@ def pack(offer: Offer, card: Card, accepted: Collection[str]) -> Packed:
     """Raises if the skill must be withheld."""
     if any(os.path.lexists(part) and Path(part).resolve() != Path(part) for part in offer.parts):
         raise GaMemoryError("its folder or script is a link, and links are not followed.")
-    candidate = read_candidate(offer.entry)
+    if is_entry(offer.entry.name):
+        return _pack_files(_own_files(offer.entry), offer.entry.name, card, accepted)
     with tempfile.TemporaryDirectory(prefix="ga-memory-") as scratch:
-        if candidate.is_lone:
-            entry, files = _ENTRY, _exported(offer.entry, Path(scratch))
-        else:
-            entry, files = offer.entry.name, _own_files(candidate)
-        public = [file for file in files if not is_private(file.source)]
-        if len(public) > _MAX_FILES or sum(file.size for file in public) > _MAX_BYTES:
-            raise GaMemoryError(f"it is over the limit of {_MAX_BYTES >> 20} MiB or {_MAX_FILES:,} files.")
-        [report] = scan_skills([Subject(card.name, offer.path, public)], accepted=accepted)
-        if report.verdict == "block":
-            worst = next(finding for finding in report.findings if not finding.accepted)
-            raise GaMemoryError(f"the scan blocks it ({worst.rule} in {worst.file}:{worst.line}).")
-        outputs = {file.path: cleaned for file in public if (cleaned := _without_secrets(file))}
+        return _pack_files(_exported(offer.entry, Path(scratch)), _ENTRY, card, accepted)
+
+
+def _pack_files(files: list[TreeFile], entry: str, card: Card, accepted: Collection[str]) -> Packed:
+    public = [file for file in files if not is_private(file.source)]
+    if len(public) > _MAX_FILES or sum(file.size for file in public) > _MAX_BYTES:
+        raise GaMemoryError(f"it is over the limit of {_MAX_BYTES >> 20} MiB or {_MAX_FILES:,} files.")
+    [report] = scan_skills([Subject(card.name, card.id[0], public)], accepted=accepted)
+    if report.verdict == "block":
+        worst = next(finding for finding in report.findings if not finding.accepted)
+        raise GaMemoryError(f"the scan blocks it ({worst.rule} in {worst.file}:{worst.line}).")
+    outputs = {file.path: cleaned for file in public if (cleaned := _without_secrets(file))}
     if entry not in outputs:
         raise GaMemoryError(f"its {entry} leads to a private file.")
     left_out = [file.path for file in files if file.path not in outputs]
@@ -63,10 +64,10 @@ def pack(offer: Offer, card: Card, accepted: Collection[str]) -> Packed:
     return Packed(report, AgentSkill(card.name, card.description, outputs, []).zipped(folder=False), left_out)
 
 
-def _own_files(candidate: Candidate) -> list[TreeFile]:
-    """Migration takes along what a skill cites outside its folder. A server does not."""
-    skill = load_skill(candidate, "", candidate.place, confined=True)
-    return [file for file in skill.files if file.source not in skill.borrowed]
+def _own_files(entry: Path) -> list[TreeFile]:
+    """Without the skills nested in it. Unlike migration, without what it cites outside its folder, too."""
+    skills = set(map(os.path.dirname, entries_at(str(entry))))
+    return list_tree(entry.parent, skip=lambda inner: str(inner) in skills or inner.name in NEVER_CONTENT)
 
 
 def _exported(sop: Path, folder: Path) -> list[TreeFile]:

@@ -7,13 +7,11 @@ import socket
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 
 import uvicorn
 
 from ga_memory.hubs.addresses import is_loopback
-from ga_memory.hubs.offers import find_offers
 from ga_memory.hubs.server.app import make_app
 from ga_memory.hubs.server.catalog import Catalog
 from ga_memory.hubs.server.guard import Guard
@@ -49,8 +47,7 @@ def open_hub(home: Home, folder: Path, *, host: str, port: int, token_env: str =
                 "The token travels unencrypted" if token else "Anyone who reaches it can read the skills"
             )
             home.listener.notice(f"Warning: this is plain HTTP beyond loopback. {readers}.")
-        total, done = sum(1 for _ in find_offers(catalog.root)), count(1)
-        catalog.refresh(lambda: home.listener.progress("Reading", next(done), total))
+        catalog.load()
         watcher = Watcher(catalog)
         settings = uvicorn.Config(
             Guard(make_app(catalog, watcher.before_request), token, local_only=local and not token),

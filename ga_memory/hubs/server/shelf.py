@@ -37,7 +37,7 @@ class Listing:
 
     number: int
     offer: Offer
-    stamp: int
+    stamp: str
     card: Card
     verdict: str = UNSCANNED
     findings: list[Finding] = field(default_factory=list)
