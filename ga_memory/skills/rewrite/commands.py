@@ -60,7 +60,7 @@ def _mend_project_commands(draft: Draft, document: Document, folders: Folders) -
 
 def _mend_module_runs(draft: Draft, document: Document, folders: Folders) -> None:
     """PYTHONPATH is set differently in each shell, and `cd` would move the user's files, hence a launcher."""
-    for command in _RUN_MODULE.finditer(document.text):
+    for command in _RUN_MODULE.finditer(document.text) if " -m " in document.text else ():
         root = _import_root(draft, command[2], document)
         if root is None or "PYTHONPATH" in document.around(*command.span())[0]:
             continue
@@ -74,7 +74,7 @@ def _mend_module_runs(draft: Draft, document: Document, folders: Folders) -> Non
 
 def _mend_imports(draft: Draft, document: Document, folders: Folders) -> None:
     mended = set()
-    for statement in _IMPORT.finditer(document.text):
+    for statement in _IMPORT.finditer(document.text) if "import " in document.text else ():
         root = _import_root(draft, statement[2] or statement[4], document)
         if root is None or folders.at(statement.start()):
             continue

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import NamedTuple
 
 from ga_memory.skills.rewrite.limits import MAX_CHARACTERS, MAX_LINES, fits
@@ -52,6 +54,7 @@ class Cutter:
         self.lines = lines
         self.blocks = blocks("\n".join(lines))
         self._widths = [len(line) + growth * min(line.count("](#"), 20) for line in lines]
+        self._totals = [0, *accumulate(self._widths)]
         self._cuts = [_Cut() for _ in range(len(lines) + 1)]
         lead_in = False
         for block in self.blocks:
@@ -67,29 +70,34 @@ class Cutter:
 
     def _piece(self, start: int, room: Room, least: int) -> Piece:
         opening = self._cuts[start].opening
-        count = room.lines + len(opening) + 1
-        characters = room.characters + sum(map(len, opening)) * 2
-        longest = max(map(len, opening), default=0)
-        best, lowest = start + least, float("inf")
-        for end in range(start + 1, len(self.lines) + 1):
-            count, characters = count + 1, characters + self._widths[end - 1]
-            longest = max(longest, self._widths[end - 1])
-            if not fits(count, characters + sum(map(len, self._cuts[end].closing)), longest):
-                break
-            cost = self._cuts[end].cost - 100 * max(count / MAX_LINES, characters / MAX_CHARACTERS)
-            if cost <= lowest or end == len(self.lines):
-                best, lowest = end, cost
-        return Piece(start, best, opening, self._cuts[best].closing)
+
+        def measures(end: int) -> tuple[int, int]:
+            mending = sum(map(len, opening + self._cuts[end].closing))
+            count = room.lines + len(opening) + end - start + 1
+            return count, room.characters + mending + self._totals[end] - self._totals[start]
+
+        def is_too_much(end: int) -> bool:
+            return not fits(*measures(end), max(*self._widths[start:end], *map(len, opening), 0))
+
+        def cost(end: int) -> float:
+            count, characters = measures(end)
+            return self._cuts[end].cost - 100 * max(count / MAX_LINES, characters / MAX_CHARACTERS)
+
+        ends = range(start + 1, min(start + MAX_LINES, len(self.lines)) + 1)
+        ends = ends[: bisect_left(ends, True, key=is_too_much)]
+        is_last = len(self.lines) in ends
+        end = len(self.lines) if is_last else min(reversed(ends), key=cost, default=start + least)
+        return Piece(start, end, opening, self._cuts[end].closing)
 
     def _price(self, block: Block, lead_in: bool) -> None:
         cost = _BETWEEN_BLOCKS + _PER_DEPTH * block.depth + _AFTER_LEAD_IN * lead_in
         if block.kind == "heading" and not block.depth:
             cost = _AT_HEADING[block.info] + _AFTER_LEAD_IN * lead_in
         self._cuts[block.start].cost = min(self._cuts[block.start].cost, cost)
-        if block.kind in ("bullet_list", "ordered_list", "blockquote"):
+        if block.end - block.start == 1 or block.kind in ("bullet_list", "ordered_list", "blockquote"):
             return
         opening, closing = self._mending(block)
-        size = sum(self._widths[block.start : block.end])
+        size = self._totals[block.end] - self._totals[block.start]
         is_long = not fits(block.end - block.start + 10, size + 1000, 0)
         for number in range(block.start + 1, block.end):
             cut = self._cuts[number]

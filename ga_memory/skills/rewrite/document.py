@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import accumulate
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
@@ -24,6 +25,8 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys((".ps1", ".psm1", "pwsh"), "powershell"),
 }
 _INTERPRETER = re.compile(r"#!.{0,80}?(python|pwsh|node|bun|sh\b)")
+_OUTSIDE_ANY_CONTAINER = re.compile(r"\n[^\s>`~](?!.*```)[^\r\n]*(?=[\r\n]+\S)")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")
 _SHELLS = frozenset({"", "bash", "sh", "shell", "zsh", "console", "terminal", "shell-session"})
 
 
@@ -75,7 +78,7 @@ class Document:
     @cached_property
     def line_starts(self) -> list[int]:
         """The offset of each line, from line 0, and last the length of the text."""
-        return [0, *(match.end() for match in re.finditer(r"\r\n?|\n", self.text)), len(self.text)]
+        return [0, *accumulate(map(len, _LINE.findall(self.text)))]
 
     def line_at(self, offset: int) -> int:
         return min(bisect_right(self.line_starts, offset), len(self.line_starts) - 1) - 1
@@ -89,16 +92,27 @@ class Document:
         return before.rpartition("\n")[2], after.partition("\n")[0]
 
     @cached_property
-    def body_line(self) -> int:
-        return parse_page(self.text).body_line - 1
+    def body(self) -> str:
+        """A page without its front matter."""
+        return parse_page(self.text).body
+
+    @property
+    def body_start(self) -> int:
+        return len(self.text) - len(self.body)
 
     @cached_property
     def blocks(self) -> list[Block]:
-        return blocks("\n" * self.body_line + self.text[self.line_starts[self.body_line] :])
+        return blocks("\n" * self.line_at(self.body_start) + self.body)
 
     @cached_property
     def code_blocks(self) -> list[Block]:
-        return [block for block in self.blocks if block.kind in ("fence", "code_block")]
+        """Parsing is the slowest part of a rewrite, so lines that cannot shape a code block are left out."""
+        outline = "\n" * self.line_at(self.body_start) + _OUTSIDE_ANY_CONTAINER.sub("\n", self.body)
+        return [
+            replace(block, content=self.text[self.line_starts[block.start] : self.line_starts[block.end]])
+            for block in blocks(outline)
+            if block.kind in ("fence", "code_block")
+        ]
 
     def code_block_at(self, offset: int) -> Block | None:
         line = self.line_at(offset)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -68,6 +69,8 @@ class Draft:
 
     def _read(self, file: TreeFile) -> Document | None:
         data = file.read()
+        if file.path != self.skill.entry and _is_binary(data):
+            return None
         saved = decode_or_none(data)
         if saved is None:
             # A secret in text of an unknown encoding must go too. Latin-1 gives every other byte back.
@@ -75,6 +78,8 @@ class Draft:
         if file.path == self.skill.entry:
             is_python = kind_of(file.path, saved.text) == "python"
             return Document(file.path, "python" if is_python else "page", saved)
-        if "\0" in saved.text or saved.text.startswith("%PDF"):
-            return None
         return Document(file.path, kind_of(file.path, saved.text), saved)
+
+
+def _is_binary(data: bytes) -> bool:
+    return data.startswith(b"%PDF") or (b"\0" in data and not data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)))

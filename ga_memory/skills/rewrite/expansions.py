@@ -11,10 +11,10 @@ from ga_memory.store.text import shorten
 
 _ARGUMENTS = re.compile(r"\$ARGUMENTS(?:\[(\d)\]|(?![A-Za-z0-9_]))|\$\{ARGUMENTS\}|\{\{args\}\}")
 _NUMBERED = re.compile(r"(?<![\w$\\])\$(\d)(?![A-Za-z0-9/+%-]|[.,]\d| ?(?:[mb]illion|per|each|an? |[元美]))")
-_INLINE_COMMAND = re.compile(r"(?<![A-Za-z0-9`\]!])!`([^`\n]{1,2000})`")
+_INLINE_COMMAND = re.compile(r"!(?<![A-Za-z0-9`\]!]!)`([^`\n]{1,2000})`")
 _COMMAND_FENCE = re.compile(r"^[ \t]*`{3,}(!)[ \t]*\r?$", re.MULTILINE)
 _INCLUDE = re.compile(
-    r"(?<![^\s(：，])@((?:[${}\w.~-]{0,80}/){0,12}[\w.-]{1,80}\.[A-Za-z]{1,5})(?![A-Za-z0-9/@])"
+    r"@(?<![^\s(：，]@)((?:[${}\w.~-]{0,80}/){0,12}[\w.-]{1,80}\.[A-Za-z]{1,5})(?![A-Za-z0-9/@])"
 )
 _FILE_SUFFIX = re.compile(r"\.(?:md|txt|json|ya?ml|toml|py|js|tsx?|sh|cfg|ini|csv|html|css|rs|go|dot)$")
 
@@ -29,7 +29,7 @@ def explain_expansions(draft: Draft) -> None:
 def _explain_arguments(draft: Draft, entry: Document) -> None:
     page = draft.skill.page
     hint = page.text("argument-hint") or " ".join(f"[{word}]" for word in page.words("argument-hint"))
-    body = entry.line_starts[entry.body_line]
+    body = entry.body_start
     uses = list(_ARGUMENTS.finditer(entry.text, body))
     if hint or entry.path.lower() != "skill.md":
         uses += [use for use in _NUMBERED.finditer(entry.text, body) if not _is_shell_parameter(entry, use)]
@@ -61,7 +61,7 @@ def _explain_commands(draft: Draft, entry: Document) -> None:
         if not entry.in_code(command.start()) and not _is_taught(draft, command):
             entry.replace(command.start(), command.start(1), opening)
             entry.replace(command.end(1), command.end(), closing)
-    for fence in _COMMAND_FENCE.finditer(entry.text):
+    for fence in _COMMAND_FENCE.finditer(entry.text) if "`!" in entry.text else ():
         block = entry.code_block_at(fence.start())
         if block and block.start == entry.line_at(fence.start()):
             margin = fence[0].partition("`")[0]
@@ -69,7 +69,7 @@ def _explain_commands(draft: Draft, entry: Document) -> None:
 
 
 def _explain_includes(draft: Draft, entry: Document) -> None:
-    for include in _INCLUDE.finditer(entry.text, entry.line_starts[entry.body_line]):
+    for include in _INCLUDE.finditer(entry.text, entry.body_start):
         place = draft.locator.locate(include[1], entry.path)
         is_own = place is not None and place.found == "file"
         if entry.in_code(include.start()) or not (is_own or _FILE_SUFFIX.search(include[1])):

@@ -36,7 +36,8 @@ class Folders:
         self._stays: list[Stay] = []
         self._marked: set[int] = set()
         self.targets: set[int] = set()
-        for cd in _CD.finditer(document.text):
+        moves = any(command in document.text for command in ("cd ", "pushd ", "Set-Location "))
+        for cd in _CD.finditer(document.text) if moves else ():
             if end := self._end(cd):
                 self._follow(cd, end)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ga_memory.skills.rewrite.draft import Draft
@@ -59,18 +60,12 @@ _MEANINGS = [
     _Meaning("CLAUDE_PLUGIN_DATA", "", "unset here; use `{tree}/data`", "此处未设置，改用 `{tree}/data`"),
     _Meaning("/mnt/user-data", "", "your working folder", "当前工作目录"),
 ]
-_WORD = "|".join(word for meaning in _MEANINGS for word in meaning.words.split())
-_TOOL = rf"(?<![A-Za-z0-9_-])[`*]{{0,2}}(?:{_WORD})[`*]{{0,2}}"
-_BEFORE_TOOL = re.compile(rf"(?:{_TOOL}(?:, |/|、|,? (?:and|or) ))*{_TOOL} ?$")
-_AS_TOOL = re.compile(
-    r"(?:[Uu]se|[Uu]sing|[Cc]all|via|with|用) ?"
-    r"(?:`(Bash|Read|Write|Edit|Task|Agent|Skill|web_search)`|(Grep|Glob)\b)"
-    r"|`(Grep|Glob|(?:Bash|Task|Skill)(?=\())\b"
-)
-_SKILL_NAME = re.compile(
-    r"(?<![\w./-])([/$]|[\w-]{1,40}:)?([a-z][a-z0-9]*(?:-[a-z0-9]+)*)(?![\w/-]|\.\w)([`*]* (?:skill|技能))?",
-    re.ASCII,
-)
+_TOOL_WORDS = frozenset(word for meaning in _MEANINGS for word in meaning.words.split())
+_TOOL_NOUNS = (" tool", " Tool", "工具")
+_IN_BACKTICKS = re.compile(r"`(Bash|Read|Write|Edit|Task|Agent|Skill|Grep|Glob|web_search)([`(])")
+_USING = re.compile(r"(?:\b(?:[Uu]se|[Uu]sing|[Cc]all|via|with)|用) ?$", re.ASCII)
+_SKILL_NAME = re.compile(r"[`*/$:](?<![\w.]/)([a-z0-9]+(?:-[a-z0-9]+)+)(?![\w/-]|\.\w)", re.ASCII)
+_SKILL_NOUN = re.compile(r" skill\b|技能")
 
 
 def map_tools(draft: Draft) -> None:
@@ -80,11 +75,8 @@ def map_tools(draft: Draft) -> None:
         for page in draft.pages()
         if page is draft.entry or page.path.rpartition("/")[2] in draft.entry.text
     ]
-    text = "\n".join(page.text[page.line_starts[page.body_line] :] for page in pages)
-    used = {word for use in _AS_TOOL.findall(text) for word in use}
-    for noun in re.finditer(r"[Tt]ools?\b|工具", text):
-        if names_before := _BEFORE_TOOL.search(text, max(noun.start() - 60, 0), noun.start()):
-            used.update(re.findall(r"\w+", names_before[0], re.ASCII))
+    text = "\n".join(page.body for page in pages)
+    used = set(_used_as_tools(text))
     allowed = set(re.findall(r"\w+", " ".join(draft.skill.page.words("allowed-tools"))))
     entries = []
     for meaning in _MEANINGS:
@@ -102,13 +94,30 @@ def map_tools(draft: Draft) -> None:
         draft.notes.append(draft.words.tools.format(draft.words.semicolon.join(entries)))
 
 
+def _used_as_tools(text: str) -> Iterator[str]:
+    """Words as in "the Read and Edit tools", "use `Grep`" or "`Bash(ls)`"."""
+    for noun in _TOOL_NOUNS:
+        for before in text.split(noun)[:-1]:
+            words = re.split("[ `*,/、]+", before[-60:].rstrip(" `*"))
+            for word in reversed(words):
+                name = re.sub("^.*[^\\x00-\\x7f]", "", word)
+                if name not in _TOOL_WORDS and word not in ("and", "or"):
+                    break
+                yield name
+    for quoted in _IN_BACKTICKS.finditer(text):
+        is_unmistakable = quoted[1] in ("Grep", "Glob") or quoted[0] in ("`Bash(", "`Task(", "`Skill(")
+        if is_unmistakable or _USING.search(text[max(quoted.start() - 8, 0) : quoted.start()]):
+            yield quoted[1]
+    yield from (name for name in ("Grep", "Glob") if f"se {name} " in text)
+
+
 def map_siblings(draft: Draft) -> None:
-    related = {}
-    body = draft.skill.page.body if draft.placement.siblings and draft.entry.kind == "page" else ""
-    for word in _SKILL_NAME.finditer(body):
-        if slug := draft.locator.sibling(word[2]):
-            is_marked = word[1] or body[word.start() - 1 : word.start()] in ("`", "*")
-            if word[3] or ("-" in word[2] and is_marked):
-                related[word[2]] = f"{word[2]} → `{MEMORY}/{sop_of(slug)}`"
-    if related:
-        draft.notes.append(draft.words.related.format(listed(list(related.values()), draft.words)))
+    """A skill counts as named where its name is marked as one, or the word "skill" follows."""
+    body = draft.skill.page.body if draft.entry.kind == "page" else ""
+    names = _SKILL_NAME.findall(body)
+    for before in _SKILL_NOUN.split(body)[:-1]:
+        names += re.findall(r"[a-z0-9-]+$", before[-70:].rstrip(" `*"))
+    slugs = {name: slug for name in names if (slug := draft.locator.sibling(name))}
+    if slugs:
+        related = [f"{name} → `{MEMORY}/{sop_of(slug)}`" for name, slug in slugs.items()]
+        draft.notes.append(draft.words.related.format(listed(related, draft.words)))

@@ -10,7 +10,7 @@ from ga_memory.skills.rewrite.lookalikes import HOST_FOLDER
 from ga_memory.store.markdown import Block
 
 _SKILLS_FOLDER = rf"(?:{HOST_FOLDER}|clawd|CODEX_HOME\S{{0,20}})[/\\](?:workspace[/\\])?skills"
-_ANY_STEP = re.compile(r"[/\\]skills|(?:plugins?|skills?|hub|@latest) (?:install|add)")
+_ANY_STEP = re.compile(r"skills(?<=[/\\]skills)|(?:plugins?|skills?|hub|@latest) (?:install|add)")
 _INSTALLER = re.compile(
     r"(?:npx (?:-y )?|bunx )?(?:(?:claude |codex |/)plugins?|(?:openclaw |gemini |hermes |gh |open)?skills?"
     r"|clawd?hub)(?:@latest)? (?:install|add)\b"

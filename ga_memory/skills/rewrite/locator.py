@@ -66,6 +66,8 @@ class Locator:
         """`written_in` is the file that holds the path."""
         if "/" not in path and path.lower() not in self._names and not path.startswith(_ROOTED):
             return None
+        if path[0].isalnum() and not self._may_be_ours(path):
+            return None
         first, _, rest = _PATH_TO.sub("<skill>", path).partition("/")
         if _PLUGIN_ROOT.fullmatch(first):
             return self._in_plugin(path, rest)
@@ -91,6 +93,10 @@ class Locator:
         folder = posixpath.dirname(path[: wildcard.start()]) if wildcard else path
         exists = self.tree.is_folder(folder) and bool(folder or not path)
         return Place(self.tree.stored(path), path, spelling, "folder" if exists else "nothing")
+
+    def _may_be_ours(self, path: str) -> bool:
+        """A quick way out for the many words such as and/or."""
+        return any(name.lower() in self._names or name in self._siblings for name in path.split("/"))
 
     def _placeholder(self, word: str) -> Spelling | None:
         if _HOST_VARIABLE.fullmatch(word):
@@ -139,6 +145,8 @@ class Locator:
         """A path through a folder that has the name of this skill or of a sibling."""
         segments = path.split("/")
         for index, name in enumerate(segments):
+            if name not in self.own_names and name not in self._siblings:
+                continue
             before, rest = segments[:index], _normal("/".join(segments[index + 1 :]))
             if name in MATERIAL or rest.startswith(".."):
                 continue

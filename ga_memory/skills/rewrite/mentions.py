@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from ga_memory.skills.rewrite.document import Document
 from ga_memory.store.text import CJK
 
 _MAX_ODD_NAMES = 500
@@ -19,7 +20,8 @@ _VARIABLE = (
 )
 _USER = r"[/\\](?:Users|home)[/\\]{1,2}[^/\\\n\"'`]{1,40}(?=[/\\]{1,2}\.)"
 _PATH = re.compile(
-    rf"(?<![\w.~+/\\-])(?:[A-Za-z]:(?=\\|/\w)|[\w~+-]*)(?:{_VARIABLE}|{_USER}|[/\\]|\.[\w./\\])"
+    rf"(?<![\w.~+/\\-])(?:[A-Za-z]:(?=\\|/\w)|[\w~+-]*)(?=[./\\$%{{<\[])"
+    rf"(?:{_VARIABLE}|{_USER}|[/\\]|\.[\w./\\])"
     rf"(?:{_VARIABLE}|{_USER}|(?<=/)(?:@|[{CJK}]{{1,12}}(?=/))|[\w.~+%*/\\-])*",
     re.ASCII,
 )
@@ -27,6 +29,11 @@ _PATH = re.compile(
 _BARE_WORD = re.compile(
     r"""(?:PYTHONPATH=|path\.(?:append\(|insert\(0, ?)["'])([\w-]+)(?=[\s"'`;)])""", re.ASCII
 )
+_HOST_SIGNS = (
+    r"skill|SKILL|baseDir|PLUGIN_|CLAUDE_|/Users/|/home/|/mnt/"
+    r"|\.(?:claude|openclaw|clawdbot|codex|gemini|cursor|hermes|agents)\b"
+)
+_IN_DATA = re.compile(f"(?:{_HOST_SIGNS}).*")
 _PLAIN_NAME = re.compile(r"[\w.~+%-]+", re.ASCII)
 _WINDOWS_START = re.compile(r"[A-Za-z]:|%|\$env:|\.\\")
 
@@ -54,15 +61,17 @@ class MentionFinder:
         self._odd = sorted(spellings, key=lambda name: (-len(name), name))
         dotted = {name.rpartition(".")[2] for name in names if "." in name}
         suffixes = "".join(rf"|\.{re.escape(suffix)}\b" for suffix in sorted(dotted | {"env", "json"})[:50])
-        self._telling = re.compile(rf"(?:/|\\|\$|\{{baseDir|<|%{suffixes}).*", re.ASCII)
+        self._on_page = re.compile(rf"(?:/|\\|{_HOST_SIGNS}{suffixes}).*", re.ASCII)
+        self._in_script = re.compile(rf"(?:\.\./|{_HOST_SIGNS}{suffixes}).*", re.ASCII)
 
-    def find(self, text: str) -> Iterator[Mention]:
-        masked = text
+    def find(self, document: Document) -> Iterator[Mention]:
+        masked = text = document.text
+        signs = {"page": self._on_page, "data": _IN_DATA}.get(document.kind, self._in_script)
         for name in self._odd:
             masked = masked.replace(name, re.sub("[^./]", "x", name))
-        for bare in _BARE_WORD.finditer(masked):
+        for bare in _BARE_WORD.finditer(masked) if document.kind == "page" else ():
             yield Mention(*bare.span(1), bare[1])
-        for match in self._candidates(masked):
+        for match in _candidates(masked, signs):
             word = match[0]
             if len(word) > _LONGEST or word.startswith("//"):
                 continue
@@ -74,8 +83,8 @@ class MentionFinder:
             if word:
                 yield Mention(start, end, unquote(text[start:end].replace("\\\\", "/").replace("\\", "/")))
 
-    def _candidates(self, text: str) -> Iterator[re.Match[str]]:
-        """Most lines can hold no path, and are passed over by a quicker search."""
-        for telling in self._telling.finditer(text):
-            start = text.rfind("\n", 0, telling.start()) + 1
-            yield from _PATH.finditer(text, start, telling.end())
+
+def _candidates(text: str, signs: re.Pattern[str]) -> Iterator[re.Match[str]]:
+    """Most lines show no sign of a path that matters, and a quicker search passes them over."""
+    for sign in signs.finditer(text):
+        yield from _PATH.finditer(text, text.rfind("\n", 0, sign.start()) + 1, sign.end())

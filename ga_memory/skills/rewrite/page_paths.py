@@ -46,7 +46,7 @@ class _Page:
         self.draft, self.document, self.folders = draft, document, folders
         self.places = [
             (mention, draft.locator.locate(mention.path, document.path))
-            for mention in draft.mentions.find(document.text)
+            for mention in draft.mentions.find(document)
         ]
         # A placeholder that leads to a real file once is in use on this page, and not merely shown.
         self.proven = {

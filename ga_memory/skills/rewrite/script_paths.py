@@ -47,7 +47,7 @@ class _Script:
     def mend(self) -> None:
         if self.document.kind in ("python", "javascript"):
             self._mend_expressions()
-        for mention in self.draft.mentions.find(self.document.text):
+        for mention in self.draft.mentions.find(self.document):
             if "../" in mention.path and self._mend_climb(mention):
                 continue
             place = self.locator.locate(mention.path, self.document.path)
@@ -65,7 +65,7 @@ class _Script:
         for lookup in _FROM_ENVIRONMENT.finditer(text) if "_SKILL_DIR" in text else ():
             if not self._spans.around(lookup.start()):
                 self._anchor_expression(*lookup.span(), self.draft.tree.root)
-        for joined in _JOINED.finditer(text) if self.document.kind == "python" else ():
+        for joined in _JOINED.finditer(text) if self.document.kind == "python" and "skills" in text else ():
             path = "/".join(re.findall(r"""["']([^"']+)["']""", joined[0]))
             place = self.locator.locate(f"~/{path}", self.document.path)
             is_from_home = re.search(

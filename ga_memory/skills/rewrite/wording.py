@@ -89,7 +89,9 @@ CHINESE = Wording(
 
 def wording_for(description: str, body: str) -> Wording:
     """Chinese where the prose is mostly Chinese. A few Chinese trigger words do not make it so."""
-    prose = description + "".join(body[:8000].split("```")[::2])
+    prose = description + "".join(body[:4000].split("```")[::2])
+    if prose.isascii():
+        return ENGLISH
     dense = len(re.findall(f"[{CJK}]", prose))
     kana_or_hangul = len(re.findall("[\u3040-\u30ff\uac00-\ud7af]", prose))
     is_chinese = dense > len(re.findall("[A-Za-z]+", prose)) and kana_or_hangul * 5 < dense

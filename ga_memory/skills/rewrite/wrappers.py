@@ -23,9 +23,9 @@ _SHOUTED_TAG = re.compile(
 
 def strip_wrappers(draft: Draft) -> None:
     entry = draft.entry
-    if entry.kind != "page":
+    if entry.kind != "page" or not ("<" in entry.body or "Base directory" in entry.body):
         return
-    for wrapper in _WRAPPER.finditer(entry.text, entry.line_starts[entry.body_line]):
+    for wrapper in _WRAPPER.finditer(entry.text, entry.body_start):
         if not entry.code_block_at(wrapper.start()) and entry.replace(*wrapper.span(), ""):
             draft.remark(
                 "removed", entry, wrapper.start(), "A line of the old host's wrapping was taken out."
