@@ -19,7 +19,7 @@ _CLUTTER = frozenset({"__pycache__", "node_modules", "file_access_stats.json", "
 
 
 class Area(NamedTuple):
-    """A folder to index. `kind` is top, notes, trees, retired, cold or logs; `skip` holds folders of other areas."""
+    """A folder to index, without the folders in `skip`. `kind` is one of `schema.TIERS`."""
 
     kind: str
     folder: Path

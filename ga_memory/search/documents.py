@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from ga_memory.notes.depths import title_of
+from ga_memory.notes.depths import clip, title_of
 from ga_memory.notes.times import parse_time
 from ga_memory.notes.turns import parse_turns, turns_folder
 from ga_memory.search import cues
@@ -25,6 +25,7 @@ MAX_OTHER_BYTES = 1 << 20
 _PROSE = (".md", ".markdown", ".txt")
 _SCRIPTS = (".py", ".sh", ".ps1", ".js", ".mjs", ".ts", ".bat", ".cmd")
 _SUMMARY_CHARACTERS = 400
+_OPENING_TOKENS = 24
 
 
 def read_documents(
@@ -69,12 +70,7 @@ def _note(home: Home, path: Path) -> Document:
 
     note = read_note(home, path)
     text, title, tags = masked(note.text), masked(note.title), [masked(tag) for tag in note.tags]
-    # A title that is only the text's first line is no reason for its words to count double.
-    head = [
-        title if note.title != title_of(note.text) or text.startswith("#") else "",
-        *tags,
-        masked(note.purpose),
-    ]
+    head = [title if note.title != title_of(note.text) else _opening(text), *tags, masked(note.purpose)]
     named = [] if path.stem.endswith(note.id) else [path.stem]
     time = note.updated.timestamp()
     recalled = note.type != "state" and not note.retired
@@ -181,11 +177,24 @@ def _page(home: Home, area: Area, path: Path) -> Iterator[Document]:
     name = masked(path.relative_to(area.folder).as_posix())
     title = _title(text) if suffix in _PROSE else ""
     layer, kind = place(home, area, path)
-    head = f"{name.removesuffix(path.suffix)} {title}" if layer not in ("L1", "L2") else ""
+    head = f"{name.removesuffix(path.suffix)} {title or _opening(text)}" if layer not in ("L1", "L2") else ""
     page = Document(layer, kind, title or name, time=status.st_mtime, passages=of_page(text, 1, head))
+    page = page._replace(bundled=area.kind == "top" and _is_bundled(home, path, data))
     yield _with_cues(home, page, path, text) if layer == "L3" and suffix in (*_PROSE, *_SCRIPTS) else page
     if layer == "L1":
         yield from _pointers(text)
+
+
+def _is_bundled(home: Home, path: Path, data: bytes) -> bool:
+    from ga_memory.store.bundled import bundled_files
+
+    source = bundled_files(home).get(path)
+    return source is not None and source.read_bytes() == data
+
+
+def _opening(text: str) -> str:
+    """A text's first words mostly say what it is about."""
+    return clip(title_of(text), _OPENING_TOKENS)
 
 
 def _title(text: str) -> str:
@@ -209,7 +218,7 @@ def _with_cues(home: Home, page: Document, path: Path, text: str) -> Document:
     else:
         return page
     name = re.sub(r"(?i)([_ -]sop)?(\.\w+|/)?$", "", masked(entry.name))
-    phrases = cues.trigger_phrases(entry.triggers) if entry.stated else []
+    phrases = cues.trigger_phrases(entry.triggers) if entry.stated and not page.bundled else []
     return page._replace(
         summary=entry.triggers,
         keys=cues.as_keys([name if cues.as_about(name) else masked(entry.name), *phrases]),

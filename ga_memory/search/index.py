@@ -1,4 +1,4 @@
-"""The index file. It is derived and disposable: whatever is wrong with it, a question still gets its answer."""
+"""The index file. It is derived and disposable: whatever is wrong with it, a question gets its answer."""
 
 from __future__ import annotations
 

@@ -17,6 +17,7 @@ _COMMON_FROM = 3000
 _READ_BUDGET = 9000
 _SCAN_BUDGET = 150_000
 _MAX_PHRASE_TERMS = 12
+_WEAK = 0.6
 _SATURATION = 2.2
 """BM25's limit for the weight of a repeated term."""
 
@@ -53,7 +54,9 @@ class Matches:
         self.phrase = set(self._newest(phrase, 200)) if phrase else set()
 
     def rarity(self, term: Term) -> float:
-        return math.log(1 + (self.total - term.count + 0.5) / (term.count + 0.5))
+        return math.log(1 + (self.total - term.count + 0.5) / (term.count + 0.5)) * (
+            _WEAK if term.weak else 1
+        )
 
     def common_candidates(self, limit: int) -> list[int]:
         """The hottest and newest passages with all the common terms, topped up with those that have any."""
@@ -94,7 +97,7 @@ class Matches:
                 f"SELECT terms.rowid, -bm25(terms, 2, 1) {self._view.over('terms')}",
                 [f'"{form}"', *self._view.values],
             )
-            term.strength.update({row: min(score / rarity, _SATURATION) ** 0.7 for row, score in rows})
+            term.strength.update({row: min(score / rarity, _SATURATION) for row, score in rows})
 
     def _newest(self, expression: str, limit: int) -> list[int]:
         query = f"SELECT terms.rowid {self._view.over('terms')} ORDER BY terms.rowid DESC LIMIT ?"

@@ -35,6 +35,7 @@ class Document(NamedTuple):
     """A note, a file, or one `member` of a file, such as a log in an archive.
 
     A `stamp` that is the same as last time spares reading the member. `note` is a note's id.
+    `bundled` marks the SOPs that come with ga-memory, which are manuals rather than the user's memory.
     `keys` and `about` are what `recall` goes by: phrases that trigger it, and words on when it is wanted.
     """
 
@@ -53,6 +54,7 @@ class Document(NamedTuple):
     expires: float | None = None
     status: str = "active"
     pinned: bool = False
+    bundled: bool = False
     summary: str = ""
     passages: Sequence[Passage] = ()
     keys: Sequence[str] = ()

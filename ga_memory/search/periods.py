@@ -9,7 +9,20 @@ from typing import NamedTuple
 from ga_memory.search.terms import fold
 
 _DAY = 86400
-_MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"]
+_MONTHS = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+]
 _DAYS_BACK = {
     ("today", "今天"): (0, 1),
     ("前天",): (2, 1),

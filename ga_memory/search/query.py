@@ -70,7 +70,7 @@ def search(
     session: str = "",
     everywhere: bool = False,
 ) -> list[Hit]:
-    """The best hits first. Notes of other projects and sessions than these are left out, unless `everywhere`."""
+    """The best hits first. Notes of other projects and sessions are left out, unless `everywhere`."""
     require_reading(home)
     view = filtered(EVERYTHING if everywhere else in_scope(home, project, session), filters or Filters())
     return ask(home, lambda db: find(db, query, view, limit), project)
@@ -109,7 +109,7 @@ def _row(db: sqlite3.Connection, passage: int) -> sqlite3.Row:
 
 
 def _identity(row: sqlite3.Row) -> object:
-    """What two passages share if they are one hit. A log's words may be in the history and the archive too."""
+    """What two passages share if they are one hit. A log's words may be in the history as well."""
     if row["type"] == "turn":
         return row["session"], row["turn"], row["speaking"]
     if row["type"] == "log":

@@ -32,10 +32,12 @@ _SPEAKER = 1.6
 _PARTICIPANT_NAME = 0.1
 _ONLY_ASKS = 0.9
 _TELLS_TIME, _TELLS_ASKED_TIME = 1.1, 1.4
-_LENGTH_POWER = 0.2
-_HEAT = {"fact": 1.2, "index": 0.8, "script": 0.3, "file": 0.3, "turn": 0.0, "log": 0.0}
-"""What a type gains when it has all of the query. Notes and SOPs gain 1."""
+_USUAL_LENGTH, _LENGTH_POWER = 30, 0.2
+_TOOL_OUTPUT = 0.7
+_HEAT = {"fact": 1.2, "index": 0.8, "script": 0.3, "file": 0.3}
+"""What a type gains over messages when a file has all of the query. Notes and SOPs gain 1."""
 _USERS_NOTE, _PINNED, _NOT_IN_FORCE = 1.3, 1.2, 0.3
+_BUNDLED, _BUNDLED_COVERAGE = 0.4, 0.7
 _SENTENCE_TERMS = 5
 _ASKS_TIME = ("when ", "how long", "what time", "what date", "什么时候", "何时", "哪天", "多久")
 
@@ -59,6 +61,7 @@ class _Row(NamedTuple):
     type: str
     by_user: int
     pinned: int
+    bundled: int
     in_force: int
 
 
@@ -81,12 +84,17 @@ def rank(db: sqlite3.Connection, query: str, view: View, limit: int) -> list[Ran
     coverage = _coverage(weights, rows)
     is_sentence = sum(len(pairs(run)) if is_dense(run) else 1 for run in runs(query)) >= _SENTENCE_TERMS
     asks_time = any(words in query.lower() for words in _ASKS_TIME)
+    heat = (
+        max((share for number, share in coverage.items() if rows[number].type not in SPOKEN), default=0) ** 2
+    )
     texts = {term.text for term in weights}
     ranked = []
     for number, score in scores.items():
         row, covered = rows[number], coverage.get(number, 0.0)
         # Whoever searches for a word wants to see it; whoever asks a question wants the reply to it too.
         if not covered and not (coverage and is_sentence and row.type in SPOKEN):
+            continue
+        if row.bundled and covered < _BUNDLED_COVERAGE:
             continue
         score += _DOCUMENT * documents[number >> POSITION_BITS] + top * _PHRASE * (number in matches.phrase)
         if row.time and periods:
@@ -97,7 +105,7 @@ def rank(db: sqlite3.Connection, query: str, view: View, limit: int) -> list[Ran
             else any(role != row.author != "" for role in greeters.values())
         ):
             score *= _SPEAKER
-        ranked.append(Ranked(score * _standing(row, covered, asks_time), number, covered))
+        ranked.append(Ranked(score * _standing(row, heat, asks_time), number, covered))
     return sorted(ranked, reverse=True)
 
 
@@ -125,7 +133,7 @@ def _seeds(db: sqlite3.Connection, matches: Matches, periods: list[Period], coun
 def _rows(db: sqlite3.Connection, view: View, candidates: set[int]) -> dict[int, _Row]:
     rows = db.execute(
         "SELECT p.id, coalesce(p.time, d.time), p.author, p.speaker, p.length, p.asks, p.dated, d.type,"
-        " d.author = 'user', d.pinned, d.status = 'active' AND (d.expires IS NULL OR d.expires > ?)"
+        " d.author = 'user', d.pinned, d.bundled, d.status = 'active' AND (d.expires IS NULL OR d.expires > ?)"
         f" FROM passages p CROSS JOIN documents d ON d.id = p.id >> {POSITION_BITS}"
         f" WHERE p.id IN ({','.join(map(str, candidates))}) AND {view.condition}",
         [time.time(), *view.values],
@@ -151,7 +159,8 @@ def _word_scores(weights: dict[Term, float], rows: dict[int, _Row]) -> dict[int,
     for term, weight in weights.items():
         near: defaultdict[int, list[float]] = defaultdict(list)
         for number in term.strength.keys() & rows.keys():
-            strength, row = term.strength[number], rows[number]
+            row = rows[number]
+            strength = _evened(term.strength[number], row)
             near[number].append(strength)
             for step, share in _SPREAD.items() if row.type in SPOKEN and not term.weak else ():
                 if number + step in rows:
@@ -161,6 +170,11 @@ def _word_scores(weights: dict[Term, float], rows: dict[int, _Row]) -> dict[int,
         for number, strengths in near.items():
             scores[number] += weight * ((1 - _REPEATS) * max(strengths) + _REPEATS * sum(strengths))
     return scores
+
+
+def _evened(strength: float, row: _Row) -> float:
+    """BM25 measures length against the average, which short messages pull down for everything else too."""
+    return float(strength**0.7) if row.type in SPOKEN else max(strength, 0.6)
 
 
 def _document_scores(weights: dict[Term, float]) -> defaultdict[int, float]:
@@ -188,9 +202,13 @@ def _coverage(weights: dict[Term, float], rows: dict[int, _Row]) -> dict[int, fl
     return {}
 
 
-def _standing(row: _Row, coverage: float, asks_time: bool) -> float:
-    factor: float = (row.length + 5) ** _LENGTH_POWER
-    factor *= 1 + _HEAT.get(row.type, 1.0) * coverage**2 * row.in_force
+def _standing(row: _Row, heat: float, asks_time: bool) -> float:
+    if row.type in SPOKEN:
+        factor: float = ((row.length + 5) / _USUAL_LENGTH) ** _LENGTH_POWER * (
+            1 if row.author else _TOOL_OUTPUT
+        )
+    else:
+        factor = _BUNDLED if row.bundled else 1 + _HEAT.get(row.type, 1.0) * heat * row.in_force
     if row.asks == 2:
         factor *= _ONLY_ASKS
     if row.dated:

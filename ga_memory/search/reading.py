@@ -67,7 +67,7 @@ def get(
 ) -> Reading:
     """`name` is a note's id, `latest`, an SOP's name, or a path; it may end in `#LINE` or `#FIRST-LAST`.
 
-    A range gives those lines of the file. One line gives what it is part of: the note, file, turn or exchange.
+    A range gives those lines of the file. One line gives the note, file, turn or record that it is in.
     """
     require_reading(home)
     line = None

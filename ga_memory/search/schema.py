@@ -1,7 +1,7 @@
 """The index's tables.
 
 A file holds documents (an archive has one for each log), and a document holds passages. A passage's id is its
-document's id followed by its own position, so a match alone tells what stands next to it and where it belongs.
+document's id followed by its position, so a match alone tells what stands next to it and where it belongs.
 """
 
 from __future__ import annotations
@@ -19,9 +19,9 @@ TABLES = (
     "CREATE TABLE folders (path BLOB PRIMARY KEY, area BLOB, stamp INT, contents INT) WITHOUT ROWID",
     "CREATE TABLE files (folder BLOB, name BLOB, stamp INT, PRIMARY KEY (folder, name)) WITHOUT ROWID",
     """CREATE TABLE documents (
-        id INTEGER PRIMARY KEY, path BLOB, member TEXT, stamp TEXT, layer TEXT, type TEXT, title TEXT, note TEXT,
-        author TEXT, scope TEXT, project TEXT, session TEXT, tags TEXT, time REAL, expires REAL, status TEXT,
-        pinned INT, summary TEXT, passages INT)""",
+        id INTEGER PRIMARY KEY, path BLOB, member TEXT, stamp TEXT, layer TEXT, type TEXT, title TEXT,
+        note TEXT, author TEXT, scope TEXT, project TEXT, session TEXT, tags TEXT, time REAL, expires REAL,
+        status TEXT, pinned INT, bundled INT, summary TEXT)""",
     "CREATE INDEX documents_by_path ON documents (path)",
     "CREATE INDEX documents_by_note ON documents (note) WHERE note != ''",
     """CREATE TABLE passages (

@@ -15,8 +15,8 @@ from ga_memory.store.home import Home
 
 _DOCUMENT_COLUMNS = [name for name in Document._fields if name not in ("passages", "keys", "about")]
 _PUT_DOCUMENT = (
-    f"REPLACE INTO documents (id, path, passages, {', '.join(_DOCUMENT_COLUMNS)}) "
-    f"VALUES (?, ?, ?{', ?' * len(_DOCUMENT_COLUMNS)})"
+    f"REPLACE INTO documents (id, path, {', '.join(_DOCUMENT_COLUMNS)}) "
+    f"VALUES (?, ?{', ?' * len(_DOCUMENT_COLUMNS)})"
 )
 _PASSAGE_COLUMNS = ", ".join(Passage._fields)
 _PUT_PASSAGE = f"INSERT INTO passages (id, {_PASSAGE_COLUMNS}) VALUES (?{', ?' * len(Passage._fields)})"
@@ -57,7 +57,7 @@ def _store(db: sqlite3.Connection, number: int, label: str, document: Document, 
     first, last = id_range(number)
     passages = document.passages[: 1 << POSITION_BITS]
     values = [getattr(document, name) for name in _DOCUMENT_COLUMNS]
-    db.execute(_PUT_DOCUMENT, [number, packed(label), len(passages), *values])
+    db.execute(_PUT_DOCUMENT, [number, packed(label), *values])
     kept = 0
     if not is_new:
         kept = _common_start(db, number, passages)

@@ -1,4 +1,4 @@
-"""Find the notes and SOPs that a text calls for. A wrong one costs tokens on every prompt, so the bar is high."""
+"""Find the notes and SOPs that a text calls for. A wrong one costs tokens, so the bar is high."""
 
 from __future__ import annotations
 

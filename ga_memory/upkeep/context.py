@@ -17,10 +17,9 @@ from ga_memory.store.files import read_optional
 from ga_memory.store.home import Home
 from ga_memory.store.pause import require_reading
 from ga_memory.store.text import decode_or_none, shorten, split_lines
+from ga_memory.upkeep.hot import MAX_CHARACTERS, MAX_LINES
 from ga_memory.upkeep.stack import detect_stack
 
-MAX_LINES = 80
-MAX_CHARACTERS = 10_000
 _WRAPPER_LINES, _WRAPPER_CHARACTERS = 4, 400
 """Left free for what a host puts around the text."""
 _LINE_CHARACTERS = 420
@@ -50,7 +49,7 @@ class _Note(NamedTuple):
 
 @dataclass
 class _Section:
-    """`share` is how many lines it takes in each round of filling the budget; `more` tells where the rest is."""
+    """It takes `share` lines in each round of filling the budget. `more` tells where the rest is."""
 
     title: str
     lines: list[str]
@@ -108,11 +107,12 @@ def _read(db: sqlite3.Connection, view: View) -> tuple[list[_Note], list[str]]:
         "SELECT id, note, type, author, pinned, title, summary, tags FROM documents d"
         f" WHERE note != '' AND layer = 'L3' AND {view.condition}"
         " AND (author = 'user' OR pinned OR type IN ('todo', 'state', 'lesson'))"
-        " ORDER BY type != 'state' AND author = 'user' DESC, pinned DESC, type = 'preference' DESC, time DESC, id DESC",
+        " ORDER BY pinned DESC, type = 'preference' DESC, time DESC, id DESC",
         view.values,
     )
     notes = [_Note(*row) for row in rows]
     state = next((note for note in notes if note.type == "state"), None)
+    notes.sort(key=lambda note: note.author != "user")
     if state is None:
         return notes, []
     passages = db.execute("SELECT text FROM passages WHERE id BETWEEN ? AND ?", id_range(state.number))

@@ -1,0 +1,134 @@
+"""`forget`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from ga_memory.cli.command import App, command
+from ga_memory.cli.terminal import Styled
+from ga_memory.notes.projects import find_project
+from ga_memory.store.text import counted
+
+if TYPE_CHECKING:
+    from ga_memory.upkeep.forget.forgetting import Forgotten
+    from ga_memory.upkeep.forget.sweep import Match
+
+
+@command(
+    "forget",
+    example='ga-memory forget "Jane Doe" --alias jane@example.com\n'
+    "ga-memory forget 张三 --keep 张三丰 --delete --yes",
+    writes=True,
+)
+@click.argument("text")
+@click.option(
+    "--alias", "aliases", metavar="TEXT", multiple=True, help="Another name for the same. May be repeated."
+)
+@click.option("--keep", metavar="TEXT", multiple=True, help="A longer name that must stay. May be repeated.")
+@click.option(
+    "--delete", is_flag=True, help="Delete the notes, turns and lines, rather than redact the name."
+)
+@click.option(
+    "--basis", "--legal-basis", metavar="TEXT", help="The legal basis to log, such as 'GDPR Art. 17'."
+)
+@click.option(
+    "--only", type=click.IntRange(1), metavar="N", multiple=True, help="Only the match with this number."
+)
+@click.option("--yes", is_flag=True, help="Do not ask.")
+def forget(
+    app: App,
+    text: str,
+    aliases: tuple[str, ...],
+    keep: tuple[str, ...],
+    delete: bool,
+    basis: str | None,
+    only: tuple[int, ...],
+    yes: bool,
+) -> object:
+    """Remove a name from every layer, for good.
+
+    It shows every match and asks before it changes anything. `undo` cannot take it back.
+    """
+    from ga_memory.upkeep.forget import forgetting
+
+    home, names, project = app.home, [text, *aliases], find_project(app.home)
+    verb, confirmed = "Delete" if delete else "Redact", yes or app.home.dry_run
+    chosen = None
+    if only or not confirmed:
+        found = forgetting.find_matches(home, names, keep=keep, project=project)
+        if max(only, default=0) > len(found.matches):
+            raise click.BadParameter(
+                f"there are {counted(len(found.matches), 'match', 'matches')}.", param_hint="--only"
+            )
+        chosen = [found.matches[number - 1] for number in sorted(set(only))] or None
+        if not confirmed:
+            _show_matches(app, found.matches, only)
+            confirmed, chosen = _ask(app, found, chosen, verb)
+        if not confirmed:
+            _show_limits(app, found)
+            return found
+    basis = basis or forgetting.DEFAULT_BASIS
+    done = forgetting.forget(home, names, keep=keep, project=project, delete=delete, basis=basis, only=chosen)
+    if yes or home.dry_run:
+        _show_matches(app, done.matches, ())
+    said = f"Would {verb.lower()}" if home.dry_run else {"Delete": "Deleted", "Redact": "Redacted"}[verb]
+    app.say(f"{said} {counted(len(done.matches), 'match', 'matches')}.")
+    _show_limits(app, done)
+    app.failed = done.applied and bool(done.left)
+    return done
+
+
+def _ask(
+    app: App, found: Forgotten, chosen: list[Match] | None, verb: str
+) -> tuple[bool, list[Match] | None]:
+    """Whether to go on, and with which matches; None stands for all."""
+    if not found.matches and not found.undo_steps:
+        app.say("No match. With --yes, the request is logged and the search index is rebuilt all the same.")
+        return False, None
+    answer = "none"
+    if app.interactive:
+        question = f"{verb} these for good? This cannot be undone"
+        answer = click.prompt(question, type=click.Choice(["all", "each", "none"]), default="none", err=True)
+    if answer == "each":
+        chosen = [
+            match
+            for match in chosen or found.matches
+            if app.confirm(f"{_cite(match)}: {match.excerpt}\n{verb} it?")
+        ]
+    if answer == "none" or chosen == []:
+        app.notice(
+            "Nothing was changed."
+            + " Add --yes to go ahead, with --only N to choose." * (not app.interactive)
+        )
+        app.failed = True
+        return False, None
+    return True, chosen
+
+
+def _cite(match: Match) -> str:
+    from ga_memory.search.query import cite
+
+    cited = cite(match.path, match.member, match.line)
+    return cited if match.line else cited.removesuffix("#0") + " (its name)"
+
+
+def _show_matches(app: App, matches: list[Match], only: tuple[int, ...]) -> None:
+    for number, match in enumerate(matches, 1):
+        if not only or number in only:
+            app.say(f"{number:>3} {match.layer:<5} ", Styled(_cite(match), "cyan"), f"  {match.excerpt}")
+
+
+def _show_limits(app: App, result: Forgotten) -> None:
+    if result.undo_steps:
+        steps = counted(result.undo_steps, "earlier change")
+        app.say(
+            f"The undo data of {steps} "
+            + ("held the name and is gone." if result.applied else "holds the name and would go.")
+        )
+    for left in result.left:
+        app.say(Styled(f"Not changed: {left.path}. {left.reason}", "red"))
+    app.say("Out of reach:")
+    for limit in result.out_of_reach:
+        app.say(f"- {limit}")

@@ -1,0 +1,1 @@
+"""Remove a name from every layer of the memory."""
