@@ -109,7 +109,7 @@ def migrate(
     )
     migration = library.migrate(app.home, sources, options, fetcher(app.home))
     show_migration(app, migration, tried=options.trial is not None)
-    if report:
+    if report and not app.home.dry_run:
         _write_report(app, migration, report)
     return migration
 
@@ -141,9 +141,10 @@ def parse_choice(names: Sequence[str], answer: str) -> list[int]:
 
 
 def _write_report(app: App, migration: Migration, path: Path) -> None:
-    from ga_memory.scan.reports import html
+    from ga_memory.scan.reports import write_report
 
     reports = [outcome.report for outcome in migration.skills if outcome.report]
     rewrites = {outcome.source: outcome.comparison for outcome in migration.skills if outcome.comparison}
-    path.write_bytes(html.render(reports, rewrites).encode("utf-8", "replace"))
+    unscanned = {o.source: o.message for o in migration.skills if o.status == "failed" and not o.report}
+    write_report(path, reports, rewrites=rewrites, unscanned=unscanned)
     app.notice(f"Report: {path}")

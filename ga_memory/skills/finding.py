@@ -25,6 +25,7 @@ _MATERIAL = frozenset(
     {"assets", "evals", "examples", "fixtures", "references", "scripts", "templates", "test", "tests"}
 )
 _DOCSTRING = re.compile(r"""(?:[ \t]*(?:#.*)?\r?\n)*[ru]?(\"\"\"|''')([\s\S]*?)\1""")
+_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
 _PROSE_PARAGRAPH = re.compile(r"^(?![#|<`~=-]|!\[|\[!)[> ]*(\S.*(?:\n[^\s#|<`*-].*)*)", re.MULTILINE)
 
 
@@ -98,7 +99,9 @@ def load_skill(candidate: Candidate, source: str, root: Path, *, confined: bool 
     else:
         inner = _entries(folder, follow_links=False, within_skill=False)
         nested = {entry.parent for entry in inner} - {folder}
-        files = list_tree(folder, skip=lambda inner: inner in nested or inner.name == "__pycache__")
+        files = list_tree(
+            folder, skip=lambda inner: inner in nested or inner.name == "__pycache__" or _is_memory(inner)
+        )
     collection = collection_of(folder, root.resolve(), confined=confined)
     cited = borrow(files, candidate.entry.name, folder, collection) if collection else []
     return Skill(
@@ -132,10 +135,17 @@ def _entries(top: Path, follow_links: bool, within_skill: bool) -> Iterator[Path
         for child in reversed(children):
             if child.name in _NEVER_SKILLS or (entry and child.name in _MATERIAL) or not _is_folder(child):
                 continue
+            if _is_memory(Path(child.path)):
+                continue
             if not child.is_symlink():
                 pending.append((Path(child.path), follow, within))
             elif follow and not within and _holds_skills(Path(child.path)):
                 pending.append((Path(child.path), False, within))
+
+
+def _is_memory(folder: Path) -> bool:
+    """A home may lie inside a source. What it holds is the user's, and no part of any skill."""
+    return folder.name == "memory" and (folder / ".ga_memory" / "furnished.json").is_file()
 
 
 def _is_folder(child: os.DirEntry[str]) -> bool:
@@ -174,4 +184,4 @@ def opening(body: str) -> str:
     """The first paragraph of prose, for a skill that does not describe itself."""
     before_code = re.split("```|~~~", body[:4000].replace("\r\n", "\n"), maxsplit=1)[0]
     paragraph = _PROSE_PARAGRAPH.search(before_code)
-    return shorten(mask_secrets(paragraph[1]), 300) if paragraph else ""
+    return shorten(mask_secrets(_LINK.sub(r"\1", paragraph[1])), 300) if paragraph else ""

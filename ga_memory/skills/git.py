@@ -25,7 +25,8 @@ _RAW_FILE = re.compile(r"https://raw\.githubusercontent\.com/([^/]+/[^/]+)/(?:re
 _BROWSED = re.compile(r"(https?://[^/]+/[^/]+/.+?)(?:/-)?/(?:tree|blob|src/branch)/(.+)")
 _INSIDE = re.compile(r"(https://(?:[^/]*@)?(?:github|gitee)\.com/[^/]+/[^/]+|.+?[^/]\.git)/+(.+)")
 _PINNED = re.compile(r"(.+?[^/]\.git|.+/[^/@]+/[^/@]+)@([^:]+)")
-_CREDENTIALS = re.compile(r"(?<=://)(?!git@)[^/\s]*@")
+# Over SSH a bare user name is part of the address; elsewhere it may be a token.
+_CREDENTIALS = re.compile(r"(?<=ssh://)[^/\s:]*:[^/\s]*@|(?<=://)(?<!ssh://)[^/\s]*@")
 _COMMIT = re.compile(r"[0-9a-f]{7,64}")
 _SETTINGS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "core.autocrlf=false", "gc.auto=0")
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")

@@ -8,7 +8,7 @@ import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ga_memory.skills.finding import Candidate, find_candidates, read_candidate
@@ -52,6 +52,7 @@ class _Shelf:
     prefix: str = ""
     flat: bool = False
     disabled: bool = False
+    switched_off: frozenset[str] = frozenset()
 
 
 def installed_copies(cwd: Path) -> list[Copy]:
@@ -69,7 +70,8 @@ def _copies(host: str, shelves: Iterator[_Shelf]) -> Iterator[Copy]:
                 continue
             seen.add(real)
             name = shelf.prefix + candidate.name
-            note = "disabled" if shelf.disabled else candidate.problem.message if candidate.problem else ""
+            note = candidate.problem.message if candidate.problem else ""
+            note = "disabled" if shelf.disabled or name in shelf.switched_off else note
             if not note and host not in _LISTS_EQUAL_NAMES:
                 winner = winners.setdefault(name, candidate.place)
                 note = "" if winner == candidate.place else f"shadowed by {winner}"
@@ -129,6 +131,12 @@ def _openclaw(projects: list[Path]) -> Iterator[_Shelf]:
     if not any(state.is_dir() for state in states):
         return
     config = _read(states[0] / "openclaw.json") or _read(states[1] / "clawdbot.json")
+    entries = _table(_at(config, "skills"), "entries")
+    off = frozenset(name for name, entry in entries.items() if _at(entry, "enabled") in (False, "false"))
+    yield from (replace(shelf, switched_off=off) for shelf in _openclaw_shelves(states, config))
+
+
+def _openclaw_shelves(states: list[Path], config: object) -> Iterator[_Shelf]:
     workspaces = _paths(_at(config, "agents", "defaults", "workspace"), states[0])
     for workspace in workspaces or [state / "workspace" for state in states]:
         yield _Shelf("workspace", workspace / "skills")

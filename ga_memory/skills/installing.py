@@ -105,7 +105,9 @@ class _Run:
         """Let one skill fail without the others."""
         try:
             yield
-        except (GaMemoryError, OSError) as error:
+        except Exception as error:
+            if not isinstance(error, GaMemoryError | OSError) and os.environ.get("GA_MEMORY_DEBUG"):
+                raise
             outcome = self._outcomes[index]
             why = failure(outcome.name, outcome.source, error)
             self._outcomes[index] = replace(

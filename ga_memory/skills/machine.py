@@ -1,4 +1,4 @@
-"""What this machine has of the things that skills need. Nothing is imported or run to find out."""
+"""What this machine has of the things that skills need. None of them is run to find out."""
 
 from __future__ import annotations
 
@@ -16,6 +16,11 @@ from ga_memory.store.home import Home
 
 _SYSTEM = {"darwin": "macOS", "win32": "Windows", "linux": "Linux"}.get(sys.platform, sys.platform)
 _OWN_INTERPRETERS = ("{}/bin/python", "{}/Scripts/python.exe")
+# The working folder, which may be a skill's, is taken off the path before anything is imported from it.
+_QUESTION = (
+    "import sys; paths = sys.path[:] = list(filter(None, sys.path)); "
+    "import json; print(json.dumps([sys.executable] + paths))"
+)
 
 
 class Machine:
@@ -25,8 +30,12 @@ class Machine:
         self._home = home
         self._which = cache(shutil.which)
 
-    @cached_property
+    @property
     def python(self) -> Path:
+        """The interpreter itself, rather than a version manager's stand-in for it."""
+        return Path(self._interpreter[0])
+
+    def _find_python(self) -> Path:
         """GenericAgent's interpreter, as far as it can be told: ours may be in an environment of its own."""
         own = (
             self._home.root / form.format(name) for name in (".venv", "venv") for form in _OWN_INTERPRETERS
@@ -54,7 +63,7 @@ class Machine:
     @cached_property
     def _packages(self) -> set[str]:
         """The names of Python's modules and distributions, and of Node's packages, in one set."""
-        folders = [*self._python_path(), *os.environ.get("NODE_PATH", "").split(os.pathsep)]
+        folders = [*self._interpreter[1:], *os.environ.get("NODE_PATH", "").split(os.pathsep)]
         folders += [str(folder / "node_modules") for folder in (self._home.root, self._home.temp)]
         names: set[str] = set()
         for folder in filter(os.path.isdir, folders):
@@ -64,15 +73,16 @@ class Machine:
                     names.update(f"{name}/{inner.name}" for inner in Path(folder, name).glob("*"))
         return set(map(_folded, names))
 
-    def _python_path(self) -> list[str]:
-        # Without the working folder, which may be a skill's, ahead of the standard library.
-        question = "import sys; del sys.path[0]; import json; print(json.dumps(sys.path))"
+    @cached_property
+    def _interpreter(self) -> list[str]:
+        """Its executable, and then its import path."""
+        python = self._find_python()
         try:
-            answer = subprocess.run([self.python, "-c", question], capture_output=True, timeout=20)
+            answer = subprocess.run([python, "-c", _QUESTION], capture_output=True, timeout=20)
             return list(json.loads(answer.stdout))
         except (OSError, ValueError, subprocess.TimeoutExpired):
-            self._home.listener.notice(f"{self.python} does not run, so packages count as missing.")
-            return []
+            self._home.listener.notice(f"{python} does not run, so packages count as missing.")
+            return [str(python)]
 
 
 def describe(needs: Needs) -> str:

@@ -45,7 +45,9 @@ def update(
     source: str | None = None,
 ) -> Migration:
     """Bring these skills, or all, up to their sources. `source` stands in for the one on record."""
-    records = [find_record(home, name) for name in names] if names else load_records(home)
+    everything = load_records(home)
+    records = [find_record(home, name) for name in names] if names else everything
+    taken = {record.origin.key for record in everything}
     by_source: dict[str, dict[str, Record]] = defaultdict(dict)
     for record in records:
         by_source[source or _source_of(home, record)][record.slug] = record
@@ -55,7 +57,7 @@ def update(
             found = stack.enter_context(open_sources([location], home, fetch=fetch))
             offered = _arrivals(found)
             for record in group.values():
-                if arrival := _successor(record, offered, take_only_one=source is not None):
+                if arrival := _successor(record, offered, taken, named=source is not None):
                     arrivals.append(replace(arrival, replaces=record.slug))
                 else:
                     failures.append(replace(failed(_why_not(record, location, found)), slug=record.slug))
@@ -83,11 +85,13 @@ def _source_of(home: Home, record: Record) -> str:
     return origin.source(home)
 
 
-def _successor(record: Record, offered: list[Incoming], *, take_only_one: bool) -> Incoming | None:
+def _successor(record: Record, offered: list[Incoming], taken: set[str], *, named: bool) -> Incoming | None:
+    """The skill in its old place; else its one namesake; else all there is in a `named` source."""
+    free = [one for one in offered if one.origin.key not in taken]
     for matches in (
         [one for one in offered if one.origin.key == record.origin.key],
-        [one for one in offered if one.skill.name == record.name],
-        offered if take_only_one else [],
+        [one for one in free if one.skill.name == record.name],
+        free if named and len(offered) == 1 else [],
     ):
         if len(matches) == 1:
             return matches[0]

@@ -17,6 +17,7 @@ from ga_memory.skills.provenance import Accepted, Origin, Record, Tried, fingerp
 from ga_memory.skills.reconcile import Changes, digest_of, reconcile, text_files
 from ga_memory.skills.rewrite import rewrite
 from ga_memory.skills.sandbox import Ran
+from ga_memory.skills.slugs import as_slug
 from ga_memory.skills.soundness import Flaw, find_flaws
 from ga_memory.skills.trial import run_trial, stamped
 from ga_memory.store.clock import now
@@ -136,6 +137,10 @@ class Preparer:
             kept_edits=labels(changes.kept),
             comparison=_comparison(placed.incoming.skill, record, texts) if self._options.compare else None,
         )
+        if status == "migrated" and not self._options.name and placed.slug != as_slug(record.name):
+            outcome = replace(
+                outcome, message=f"The name {as_slug(record.name)} was not free; --name sets another."
+            )
         if status == "unchanged":
             return Plan(outcome)
         return Plan(outcome, record, changes, pack_bases(record.files, texts))

@@ -121,7 +121,10 @@ def _toolchains(search_path: str) -> Iterator[Path]:
     """Programs that are installed in a private place, with their libraries but nothing else around them."""
     folders = [Path(folder) for folder in search_path.split(os.pathsep)]
     interpreters = (shutil.which(name, path=search_path) for name in ("python", "python3", "node"))
-    folders += [Path(program).resolve().parent for program in interpreters if program]
+    for program in map(Path, filter(None, interpreters)):
+        # A virtual environment's link may pass through a linked folder, which must be there as well.
+        linked = program.parent / program.readlink() if program.is_symlink() else program
+        folders += [Path(os.path.normpath(linked)).parent, program.resolve().parent]
     for folder in folders:
         if folder.name in ("bin", "sbin"):
             yield from (folder, *(folder.parent / name for name in ("lib", "lib64", "pyvenv.cfg")))

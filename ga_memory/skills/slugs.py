@@ -6,7 +6,7 @@ import keyword
 import unicodedata
 from collections.abc import Collection
 
-from ga_memory.scan.structure.shadowing import _KNOWN as KNOWN_MODULES
+from ga_memory.scan.structure.shadowing import KNOWN_MODULES
 from ga_memory.skills.machine import Machine
 from ga_memory.skills.model import Form
 from ga_memory.skills.provenance import records_folder

@@ -14,19 +14,22 @@ from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import unquote
 
-from ga_memory.scan.code.languages import javascript, powershell, shell
+from ga_memory.scan.code.languages.trees import Lowering, Tree
+from ga_memory.scan.code.syntax import UNKNOWN, Node
 from ga_memory.skills.rewrite import fits_one_read
 from ga_memory.skills.rewrite.layout import MEMORY
 from ga_memory.store.markdown import blocks
 from ga_memory.store.secrets import mask_secrets
 from ga_memory.store.text import CJK, decode_or_none, shorten, split_lines
 
-_FRONT_ENDS = {
-    **dict.fromkeys((".sh", ".bash"), shell.lower),
-    **dict.fromkeys((".js", ".mjs", ".cjs"), javascript.lower),
-    ".ts": javascript.lower_typescript,
-    ".ps1": powershell.lower,
+_GRAMMARS = {
+    **dict.fromkeys((".sh", ".bash"), ("tree_sitter_bash", "language")),
+    **dict.fromkeys((".js", ".mjs", ".cjs"), ("tree_sitter_javascript", "language")),
+    ".ts": ("tree_sitter_typescript", "language_typescript"),
+    ".ps1": ("tree_sitter_pwsh", "language"),
 }
+# The rewrite may point to these, which every GenericAgent has and a stand-alone home lacks.
+_STOCK_SOPS = ("subagent.md", "scheduled_task_sop.md")
 _PAGES = (".md", ".markdown")
 _PART = re.compile(r"[^/]+\.md|[^/]+/part\d+(?:_\d+)?\.md")
 _MEMORY_PATH = re.compile(rf"(?<![\w./]){re.escape(MEMORY)}/(?=([^\r\n]{{1,300}}))", re.ASCII)
@@ -85,7 +88,9 @@ def _dead_paths(line: str, exists: Callable[[str], bool]) -> Iterator[str]:
         readings = [rest[:end] for end in ends[:20]]
         if rest[ends[0] : ends[0] + 1] in tuple("*<{$["):
             readings = [readings[0].rpartition("/")[0]]
-        if readings[0] and not any(exists(posixpath.normpath(unquote(path))) for path in readings):
+        if readings[0] not in ("", *_STOCK_SOPS) and not any(
+            exists(posixpath.normpath(unquote(path))) for path in readings
+        ):
             yield f"{MEMORY}/{readings[0]}"
 
 
@@ -107,15 +112,17 @@ def _syntax_fault(name: str, data: bytes) -> tuple[int, str] | None:
     suffix = posixpath.splitext(name)[1].lower()
     if suffix == ".py":
         return _python_fault(data)
-    if suffix not in _FRONT_ENDS or not (decoded := decode_or_none(data)):
+    if suffix not in _GRAMMARS or not (decoded := decode_or_none(data)):
         return None
-    try:
-        line = _FRONT_ENDS[suffix](decoded.text).broken_line
-    except RecursionError:
-        return 0, "nested too deeply"
-    if line is None or (_FRONT_ENDS[suffix] is shell.lower and _bash_accepts(data)):
+    line = _ParseOnly(*_GRAMMARS[suffix]).read(decoded.text + "\n").broken_line
+    if line is None or (suffix in (".sh", ".bash") and _bash_accepts(data)):
         return None
     return line, "invalid syntax"
+
+
+class _ParseOnly(Lowering):
+    def otherwise(self, tree: Tree) -> Node:
+        return UNKNOWN
 
 
 def _bash_accepts(script: bytes) -> bool:

@@ -16,6 +16,7 @@ from ga_memory.skills.model import Skill
 from ga_memory.skills.provenance import Origin
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.home import Home
+from ga_memory.store.secrets import mask_secrets
 from ga_memory.store.tree import MAX_BYTES, MAX_FILES
 
 __all__ = ["Failure", "Fetch", "Fetched", "Found", "find_skills", "open_sources"]
@@ -101,9 +102,12 @@ def open_sources(
         yield found
 
 
-def failure(name: str, source: str, error: GaMemoryError | OSError) -> Failure:
+def failure(name: str, source: str, error: Exception) -> Failure:
     if isinstance(error, GaMemoryError):
         return Failure(name, source, error.message, error.hint)
+    if not isinstance(error, OSError):
+        hint = "This is a bug in ga-memory. Set GA_MEMORY_DEBUG=1 to get the traceback for a report."
+        return Failure(name, source, mask_secrets(f"Unexpected {type(error).__name__}: {error}"), hint)
     where = f": {error.filename}" if error.filename else ""
     return Failure(name, source, f"{error.strerror or error}{where}.", "Check the path and its permissions.")
 
@@ -142,6 +146,8 @@ def _open(source: str, home: Home, fetch: Fetch | None, new_folder: Callable[[],
         origin = Origin("hub", ref, ref, ref, opened.origin.commit)
         return _Opened(opened.path, opened.root if opened.address else root, origin, wanted=fetched.skill)
     if address := git.parse_address(source):
+        if address.url.lower().endswith(_ARCHIVE_SUFFIXES):
+            raise GaMemoryError(f"{address} is an archive on a server.", "Download it, and give the file.")
         return _open_git(address, new_folder())
     hint = "Give a skill's folder or file, an archive, a git URL, or a ref from `ga-memory hub search`."
     if re.fullmatch(r"\w[\w.-]*/[\w.-]+", source):
