@@ -38,9 +38,10 @@ def _explain_arguments(draft: Draft, entry: Document) -> None:
     blanks = []
     for use in uses:
         blank = f"<argument {int(use[1]) + 1 - first}>" if use[1] else "<arguments>"
-        if _is_taught(draft, use) or not entry.replace(*use.span(), blank):
-            continue
-        blanks.append(f"`{blank}`")
+        if not _is_taught(draft, use) and entry.replace(*use.span(), blank):
+            blanks.append(f"`{blank}`")
+        elif not draft.teaches:
+            blanks.append(f"`{use[0]}`")
     if blanks:
         shape = f": `{shorten(hint, 200)}`" if hint else ""
         draft.notes.append(draft.words.arguments.format(draft.words.comma.join(sorted(set(blanks))), shape))

@@ -108,7 +108,7 @@ def _used_as_tools(text: str) -> Iterator[str]:
         is_unmistakable = quoted[1] in ("Grep", "Glob") or quoted[0] in ("`Bash(", "`Task(", "`Skill(")
         if is_unmistakable or _USING.search(text[max(quoted.start() - 8, 0) : quoted.start()]):
             yield quoted[1]
-    yield from (name for name in ("Grep", "Glob") if f"se {name} " in text)
+    yield from (name for name in ("Grep", "Glob", "Bash") if f"se {name} to " in text)
 
 
 def map_siblings(draft: Draft) -> None:

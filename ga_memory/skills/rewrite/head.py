@@ -18,19 +18,27 @@ TRIAL_ROOM = 200
 _LISTED = 12
 _LONGEST_DESCRIPTION = 3000
 _TRIAL = re.compile(rf"^({ENGLISH.trial}|{CHINESE.trial})[^\r\n]*", re.MULTILINE)
-_LABEL = re.compile(r"(?:use when\b|适用于?(?=[:：]))[:：]?\s*", re.IGNORECASE)
+_LABEL = re.compile(
+    r"(?:(?:use (?:this skill |this |it )?|this skill should be used )when(?:ever)?\b"
+    r"|适用于?(?=[:：]))[:：]?\s*",
+    re.IGNORECASE,
+)
 
 
 def head_lines(draft: Draft, page: Page, needs: Needs) -> list[str]:
     """`page` is the skill's entry with its edits made."""
     words = draft.words
-    licence = shorten(page.text("license") or draft.skill.licence, 200) or words.unstated
+    licence = draft.skill.licence
+    if licence == draft.skill.page.text("license"):
+        licence = page.text("license")  # It may name a file, whose path has been mended there.
     lines = [words.use_when.format(_triggers(draft, page))]
     if page.text("disable-model-invocation").lower() == "true":
         lines.append(words.on_request)
     lines += [
         words.needs.format(_needs(needs, page.text("compatibility"), words)),
-        words.source.format(shorten(draft.placement.origin or draft.skill.name, 300), licence),
+        words.source.format(
+            shorten(draft.placement.origin or draft.skill.name, 300), shorten(licence, 200) or words.unstated
+        ),
         _trial(words, draft.placement.tried),
     ]
     if len(draft.files) > 1:

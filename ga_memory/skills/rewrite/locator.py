@@ -137,8 +137,8 @@ class Locator:
         borrowed = self._borrowed.get(target)
         if borrowed is None or f"{self._home}/".startswith(f"{target}/".lstrip("/")):
             return None
-        if any(map(self.sibling, target.split("/")[:-1])) and (place := self._named(f"../{target}")):
-            return place
+        if any(map(self.sibling, target.split("/")[:-1])) and (theirs := self._named(f"../{target}")):
+            return theirs
         return self.own(borrowed, "relative") if explicit or borrowed in self.tree.files else None
 
     def _named(self, path: str) -> Place | None:

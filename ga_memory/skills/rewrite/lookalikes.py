@@ -12,7 +12,8 @@ from ga_memory.skills.rewrite.mentions import Mention
 
 RUNS = re.compile(
     r"(?:\b(?:python[\d.]*|py|bash|sh|zsh|node|bun|tsx|ts-node|pwsh|powershell|ruby|Rscript|source|run|pytest)"
-    r"(?: +-[\w-]+)*|(?<!\S)(?:-r|-File|--config|\+x)|^\s*\.) +[\"']?$"
+    r"(?: +(?:--with |--python )\S+| +-(?!-with |-python )[\w-]+)*"
+    r"|(?<!\S)(?:-r|-File|--config|\+x)|^\s*\.) +[\"']?$"
 )
 """Matches the text before a file that a command runs or is driven by."""
 
@@ -22,8 +23,8 @@ EXPLAINS = re.compile(
     re.IGNORECASE,
 )
 INSTALLS = re.compile(
-    r"\b(?:cp|mv|ln|rm|rmtree|mkdir|clone|unzip|rsync|curl|wget|Copy-Item|(?:un)?install\w*|extract|copy|symlink)\b"
-    r"|安装|复制|解压|卸载",
+    r"\b(?:cp|mv|ln|rm|rmtree|mkdir|clone|unzip|rsync|curl|wget|Copy-Item"
+    r"|(?<!pip )(?<!npm )(?<!-e )(?:un)?install\w*|extract|copy|symlink)\b|安装|复制|解压|卸载",
     re.IGNORECASE,
 )
 HOST_FOLDER = r"\.(?:claude|openclaw|clawdbot|moltbot|codex|gemini|cursor|hermes|agents)"
@@ -36,8 +37,8 @@ _PLACEHOLDER = re.compile(
     r"[$%{]+(?:env:)?(?:(?:CLAUDE|HERMES)_\w+|baseDir|SKILL_(?:DIR|ROOT|PATH))|<[^>]*skill[^>]*>/"
 )
 _PROJECT_FILE = re.compile(
-    r"(?:readme|changelog|contributing|claude|agents|gemini|skill|memory|todo|notes|plan|makefile|dockerfile"
-    r"|package(?:-lock)?|requirements|pyproject|setup|tsconfig|config|settings|index|main|app|__init__"
+    r"(?:readme|changelog|contributing|claude|agents|gemini|skill|memory|todo|plan|makefile|dockerfile"
+    r"|package(?:-lock)?|requirements|pyproject|setup|tsconfig|__init__"
     r"|docker-compose|cargo|go|uv|bun|output|plugin|marketplace)(?:\.\w+)?|\.[\w-]+",
     re.IGNORECASE,
 )

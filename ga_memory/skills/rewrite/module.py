@@ -17,8 +17,9 @@ from ga_memory.skills.rewrite.splicing import parse_python
 from ga_memory.store.secrets import mask_secrets
 from ga_memory.store.text import shorten
 
+_NOT_CODE = re.compile(r"(?:^|/)(?:tests?|assets|templates|examples|evals)/")
 _NOT_OFFERED = re.compile(
-    r"(?:^|/)(?:tests?|assets|templates|examples|evals|[._][^/]*)/|(?:^|/)(?:test_[^/]*|[^/]*_test|conftest|setup|test)\.py$"
+    r"(?:^|/)(?:[._][^/]*/|(?:test_[^/]*|[^/]*_test|conftest|setup|test|__main__)\.py$)"
 )
 
 
@@ -37,13 +38,13 @@ def add_module(draft: Draft) -> None:
     draft.notes.append(draft.words.module.format(slug, summary))
 
 
+def _code(draft: Draft) -> list[str]:
+    return [path for path in draft.documents if path.lower().endswith(".py") and not _NOT_CODE.search(path)]
+
+
 def _offered(draft: Draft) -> list[Document]:
     """The skill's own scripts. Those that its page names come first, and so win a name that two define."""
-    scripts = [
-        document
-        for path, document in draft.documents.items()
-        if path.endswith(".py") and not _NOT_OFFERED.search(path) and not path.endswith("__main__.py")
-    ]
+    scripts = [draft.documents[path] for path in _code(draft) if not _NOT_OFFERED.search(path)]
     return sorted(scripts, key=lambda script: posixpath.basename(script.path) not in draft.entry.text)
 
 
@@ -67,9 +68,8 @@ def _signature(node: ast.stmt) -> str:
 
 
 def _loader(draft: Draft, scripts: list[Document], definitions: list[tuple[Document, ast.stmt]]) -> bytes:
-    paths = {
-        path: draft.tree.stored(path).partition("/")[2] for path in draft.documents if path.endswith(".py")
-    }
+    code = dict.fromkeys([*(script.path for script in scripts), *_code(draft)])
+    paths = {path: draft.tree.stored(path).partition("/")[2] for path in code}
     # Python would find modules from the folder above each package, and from the skill's own folder.
     roots = {path: _root(draft, stored) for path, stored in paths.items()}
     folders = list(dict.fromkeys([*(roots[script.path] for script in scripts), "", *roots.values()]))
@@ -83,6 +83,7 @@ def _loader(draft: Draft, scripts: list[Document], definitions: list[tuple[Docum
         about=f"{shorten(mask_secrets(draft.skill.description), 300)} See {MEMORY}/{sop}.",
         tree=draft.tree.root,
         sop=sop,
+        main=next((paths[script.path] for script in scripts if "__main__" in script.text), None),
         folders=folders,
         own=sorted(own - sys.stdlib_module_names - _wrapped_libraries(scripts)),
         scripts={re.sub(r"\W", "_", module.rpartition(".")[2]): module for module in offered},

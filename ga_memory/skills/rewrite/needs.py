@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -16,6 +17,16 @@ _HOSTS = ("openclaw", "clawdbot", "clawdis", "moltbot", "hermes")
 _SYSTEMS = {"darwin": "macOS", "macos": "macOS", "linux": "Linux", "win32": "Windows", "windows": "Windows"}
 _NAME = re.compile(r"[\w@][\w@./+-]{0,60}")
 _REQUIREMENT = re.compile(r"^([A-Za-z][\w.-]*)(?=[ \t]*(?:[\[<>=!~;#]|\r?$))", re.MULTILINE)
+_SETUP_SECTION = re.compile(
+    r"\n#{2,3} .{0,30}(?i:install|setup|prerequisite|requirement|dependenc|authenticat|安装|依赖|前置)"
+    r".*(?:\n(?!## ).*){0,40}"
+)
+_PIP_INSTALL = re.compile(r"pip3? install +(?:-U |--upgrade )?([^\n`#&|\\]+)")
+_EXPORTED = re.compile(r"export ([A-Z][A-Z0-9_]*(?:KEY|TOKEN|SECRET))=")
+_RUNNER = re.compile(
+    r"[\n`] *(uv|npx|bun|node|deno|pwsh|ruby|Rscript) [^\n`]{0,120}?"
+    r"\b([\w-]{1,60}\.(?:py|[mc]?js|ts|ps1|rb|R))\b"
+)
 _EVERYWHERE = frozenset(
     """awk basename bash cat cd chmod cmd cp cut date dirname echo env find grep head kill ln ls mkdir mktemp
     mv pip pip3 printf ps pwd py python python3 rm sed seq sh sleep sort stat tail tee test touch tr uname
@@ -52,10 +63,11 @@ def find_needs(draft: Draft) -> Needs:
     programs = [name for name in seen.programs if name not in _EVERYWHERE and "/" not in name]
     imported = [name for name in seen.packages if name not in own and name not in sys.stdlib_module_names]
     variables = [name for name in seen.variables if not _SET_ALREADY.fullmatch(name)]
+    setup = "".join(_SETUP_SECTION.findall(draft.skill.page.body)[:3])
     return Needs(
-        programs=_distinct(declared.programs + programs),
-        packages=_distinct(declared.packages + _requirements(draft) + imported),
-        variables=_distinct(declared.variables + draft.variables + variables),
+        programs=_distinct(declared.programs + _runners(draft) + programs),
+        packages=_distinct(declared.packages + (_requirements(draft) or _installed(setup)) + imported),
+        variables=_distinct(declared.variables + draft.variables + _EXPORTED.findall(setup)[:2] + variables),
         systems=declared.systems,
     )
 
@@ -77,6 +89,21 @@ def _names(value: object) -> list[str]:
 def _requirements(draft: Draft) -> list[str]:
     lists = (draft.documents.get(path) for path in ("requirements.txt", "scripts/requirements.txt"))
     return [name for document in lists if document for name in _REQUIREMENT.findall(document.text)]
+
+
+def _installed(setup: str) -> list[str]:
+    """What the first install command names. Later ones tend to be extras and alternatives."""
+    command = _PIP_INSTALL.search(setup)
+    words = takewhile(
+        lambda word: word[0] != "-", command[1].replace('"', "").replace("'", "").split() if command else []
+    )
+    return [name for word in words for name in _REQUIREMENT.findall(word)]
+
+
+def _runners(draft: Draft) -> list[str]:
+    """The programs with which the page runs the skill's own scripts."""
+    own = {PurePosixPath(path).name for path in draft.tree.files}
+    return [run[1] for run in _RUNNER.finditer(draft.skill.page.body) if run[2] in own]
 
 
 def _distinct(names: Iterable[str]) -> list[str]:

@@ -25,6 +25,10 @@ _USERS_OWN = re.compile(
     r"|用户的|项目|创建|保存",
     re.IGNORECASE,
 )
+_OF_THE_PROJECT = re.compile(
+    r"(?:(?:user|project|repo|repository)'s(?: own)?|your own|(?:用户|项目|仓库)[中里下]?的)[ `*]*\0"
+    r"|\0[`*]* (?:in|of|at) (?:the|your) (?:user's|project|repo)"
+)
 _PRODUCED = re.compile(
     r"(?:[Ss]ave[sd]?|[Ww]rites?|[Gg]enerates?|[Cc]reates?|[Oo]utputs?|保存|生成|写入)"
     r"(?: (?:it|to|as|in|a|the))*[:*到为 ]*`?([\w-]+\.\w+)",
@@ -56,11 +60,21 @@ class _Page:
         }
 
     def mend(self) -> None:
+        left: dict[str, None] = {}
         for mention, place in self.places:
             if place and mention.start not in self.folders.targets and self._means_ours(mention, place):
                 self._redirect(mention, place)
             else:
                 report_left(self.draft, self.document, mention)
+                if (
+                    place
+                    and place.own == ""
+                    and place.spelling.endswith("variable")
+                    and _first(mention) in self.proven
+                ):
+                    left[f"`{_first(mention)}`"] = None
+        if left and self.document is self.draft.entry and not self.draft.teaches:
+            self.draft.notes.append(f"{' = '.join(left)} = `{MEMORY}/{self.draft.tree.root}`")
 
     def _means_ours(self, mention: Mention, place: Place) -> bool:
         before, after = self.document.around(mention.start, mention.end)
@@ -81,13 +95,18 @@ class _Page:
             return self._folder_is_ours(mention, before, after)
         if RUNS.search(before) or _COPY_TARGET.search(before):
             return True
-        if place.spelling == "name":
-            return mention.path.startswith("./") and mention.path.endswith(SCRIPT_SUFFIXES)
-        return self._file_is_ours(mention, place, before, after)
+        if mention.path.startswith("./") and mention.path.endswith(SCRIPT_SUFFIXES):
+            return True
+        return place.spelling == "relative" and self._file_is_ours(mention, place, before, after)
 
     def _file_is_ours(self, mention: Mention, place: Place, before: str, after: str) -> bool:
-        if is_in_any_project(self.draft, mention.path):
-            return mention.path.startswith("./") and mention.path.endswith(SCRIPT_SUFFIXES)
+        if is_in_any_project(self.draft, mention.path) or _OF_THE_PROJECT.search(
+            f"{before[-40:]}\0{after[:30]}"
+        ):
+            if self.document is self.draft.entry and place.own != self.document.path:
+                message = f"{mention.path} is taken to be the user's file, not the skill's, and stays."
+                self.draft.remark("project-path", self.document, mention.start, message)
+            return False
         if "/" in mention.path:
             return True
         if mention.path in self._products:
@@ -97,7 +116,9 @@ class _Page:
             return (
                 place.own != self.document.path and not before.startswith("#") and not after.startswith("(")
             )
-        return before.endswith(("'", '"')) or (is_shell(block) and bool(before.strip()) and "#" not in before)
+        return (before.endswith(("'", '"')) and block.info in ("python", "py")) or (
+            is_shell(block) and bool(before.strip()) and "#" not in before
+        )
 
     def _folder_is_ours(self, mention: Mention, before: str, after: str) -> bool:
         if "sys.path" in before or before.endswith("PYTHONPATH=") or RUNS.search(before):

@@ -35,6 +35,8 @@ needs_bash = pytest.mark.skipif(not shutil.which("bash"), reason="runs bash")
         ("运行scripts/run.py即可", "运行§/scripts/run.py即可"),
         ("Load `references/styles/<style>.md`", "Load `§/references/styles/<style>.md`"),
         ("Helpers are in `scripts/`.", "Helpers are in `§/scripts/`."),
+        ("`uv run --with rich run.py`", "`uv run --with rich §/scripts/run.py`"),
+        ("`pip install -e ~/.claude/skills/demo`", "`pip install -e §`"),
         ("`python run.py`", "`python §/scripts/run.py`"),
         ("`python .\\scripts\\run.py`", "`python §/scripts/run.py`"),
         ("`pip install -r requirements.txt`", "`pip install -r §/requirements.txt`"),
@@ -76,7 +78,8 @@ def test_own_paths_lead_from_the_working_folder(store, written, expected):
         ('Write `"${CLAUDE_PLUGIN_ROOT}/scripts/example.sh"` in the hook.', "placeholder"),
         ("Check `<skill-path>/SKILL.md`.", "placeholder"),
         ("Run `scripts/absent.py`.", "missing"),
-        ("Update README.md and requirements.txt, and keep code in `src/`.", None),
+        ("Update README.md and requirements.txt, and keep code in `src/`.", "project-path"),
+        ("Read the user's own `references/guide.md`.", "project-path"),
         ("Settings live in `~/.config/demo/config.json`.", None),
         ("See https://example.com/scripts/run.py and and/or 24/7.", None),
         ("```\ndemo/\n├── scripts/run.py\n└── forms.md\n```", None),
@@ -97,6 +100,11 @@ def test_a_skill_about_skills_keeps_its_examples(store):
     taught = "Put code in `scripts/`, as `{baseDir}/data/x.json`, and take `$ARGUMENTS`. "
     stored = store(taught + "Run `{baseDir}/scripts/run.py`.", FILES, front=front)
     assert stored.body == taught + "Run `../memory/demo_sop/scripts/run.py`."
+
+
+def test_a_placeholder_that_is_both_explained_and_used_gets_its_value(store):
+    stored = store("Replace `${SKILL_DIR}` with the folder.\nRun `${SKILL_DIR}/scripts/run.py`.", FILES)
+    assert "`${SKILL_DIR}` = `../memory/demo_sop`" in stored.head
 
 
 def test_reference_pages_are_mended_and_keep_their_line_ends(store):

@@ -32,7 +32,8 @@ def run_anywhere(stored, name, tmp_path, **variables):
         ("py", 'print(open("/home/al/.codex/skills/demo/assets/{}.txt".format("word")).read())'),
         (
             "py",
-            'from pathlib import Path\nprint(open(f"{Path.home()}/.claude/skills/demo/assets/word.txt").read())',
+            "from pathlib import Path\n"
+            'print(open(f"{Path.home()}/.claude/skills/demo/assets/word.txt").read())',
         ),
         (
             "py",
@@ -47,7 +48,8 @@ def run_anywhere(stored, name, tmp_path, **variables):
         ("js", "console.log(require('fs').readFileSync('assets/word.txt', 'utf8'))"),
         (
             "js",
-            "console.log(require('fs').readFileSync(process.env.CLAUDE_SKILL_DIR + '/assets/word.txt', 'utf8'))",
+            "console.log(require('fs').readFileSync("
+            "process.env.CLAUDE_SKILL_DIR + '/assets/word.txt', 'utf8'))",
         ),
     ],
 )
@@ -146,7 +148,8 @@ def test_two_modules_keep_their_own_helpers(store):
             "scripts/lib/__init__.py": "",
             "scripts/lib/deep.py": "from . import flat\nmark = flat.MARK\n",
             "scripts/lib/flat.py": "MARK = '-'\n",
-            "scripts/two-words.py": "import sys\nTOTAL = 2\nif __name__ == '__main__':\n    print(sys.argv[1])\n",
+            "scripts/two-words.py": "import sys\nTOTAL = 2\n"
+            "if __name__ == '__main__':\n    print(sys.argv[1])\n",
             "word.txt": word,
         }
 
@@ -160,6 +163,7 @@ def test_two_modules_keep_their_own_helpers(store):
         "print(demo.run_script('scripts/two-words.py', '参数').stdout)"
     )
     assert first.code_run(code) == "2 one-signature two-signature False\n参数"
+    assert first.run(sys.executable, "../memory/demo.py", "hello") == "hello"
 
 
 def test_a_skill_without_python_still_gives_a_module(store):

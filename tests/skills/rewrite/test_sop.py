@@ -30,12 +30,19 @@ def test_the_head_says_when_what_whence_and_whether_tried(store):
     stored = store("# Reports\n\nDo it.", files, front=OPENCLAW, origin="example.com/kit", capabilities=seen)
     assert stored.sop == (
         "# Reports\n\nUse when: a report is due\n"
-        "Needs: programs jq, curl or wget, ffmpeg; packages Rich, httpx; variables DEMO_KEY, REGION; OS macOS; "
-        "Needs a network.\nSource: example.com/kit; licence: Apache-2.0\nTried here: no, not yet\n"
+        "Needs: programs jq, curl or wget, ffmpeg; packages Rich, httpx; variables DEMO_KEY, REGION; "
+        "OS macOS; Needs a network.\n"
+        "Source: example.com/kit; licence: Apache-2.0\nTried here: no, not yet\n"
         "Files: `../memory/demo_sop/`. Paths are written for your working folder, `temp/`.\n\nDo it.\n"
     )
     programs = ["jq", "curl or wget", "ffmpeg"]
     assert stored.result.needs == Needs(programs, ["Rich", "httpx"], ["DEMO_KEY", "REGION"], ["macOS"])
+
+
+def test_needs_come_from_the_setup_section_and_the_way_scripts_are_run(store):
+    page = "\n## Setup\n\n`pip install 'rich>=13' httpx`, or `pip install x`.\nexport DEMO_TOKEN=...\n"
+    stored = store(page + "\n## Use\n\n`node scripts/go.js`, `bun theirs.ts`", {"scripts/go.js": ""})
+    assert stored.result.needs == Needs(["node"], ["rich", "httpx"], ["DEMO_TOKEN"])
 
 
 @pytest.mark.parametrize("front", [OPENCLAW, CHINESE])
