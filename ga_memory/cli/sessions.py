@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, BinaryIO
 import click
 
 from ga_memory.cli.command import App, command
+from ga_memory.cli.importing import import_sessions
 from ga_memory.cli.terminal import Styled
 from ga_memory.cli.turns import add
 from ga_memory.store.text import counted, decode, shorten, split_lines
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 sessions = click.Group("sessions", help="Archive, read and restore conversations (L4).")
 sessions.add_command(add)
+sessions.add_command(import_sessions)
 
 _PATH = click.Path(path_type=Path)
 _FORMAT = click.Choice(["zip", "7z"], case_sensitive=False)
@@ -115,9 +117,8 @@ def compress(
     )
     verb, size = "Would archive" if app.home.dry_run else "Archived", sum(one.size for one in result.archived)
     if result.archived or result.kept:
-        app.say(
-            f"{verb} {counted(len(result.archived), 'log')} ({in_units(size)}); {len(result.kept):,} left in place."
-        )
+        logs = counted(len(result.archived), "log")
+        app.say(f"{verb} {logs} ({in_units(size)}); {len(result.kept):,} left in place.")
     else:
         app.say(f"There are no logs in {', '.join(map(str, sources or [app.home.raw_logs]))}.")
     _report_errors(app, (one.reason for one in result.failed))

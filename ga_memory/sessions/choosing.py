@@ -7,6 +7,7 @@ import stat
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from ga_memory.sessions.reading import raw_paths_in
@@ -45,7 +46,8 @@ def find_logs(home: Home, sources: Sequence[Path]) -> list[Path]:
             raise GaMemoryError(f"{source} is not a session log.", "Give .txt logs from outside memory/.")
         elif source != home.raw_logs:
             raise GaMemoryError(f"{source} does not exist.", "Give a folder of logs, or the logs themselves.")
-    return list({(path.parent.resolve(), path.name): path for path in found}.values())
+    real_folder = cache(os.path.realpath)
+    return list({(real_folder(os.path.dirname(path)), path.name): path for path in found}.values())
 
 
 def choose(home: Home, logs: Sequence[Path], policy: Policy) -> tuple[list[Path], list[Kept]]:
@@ -61,7 +63,7 @@ def choose(home: Home, logs: Sequence[Path], policy: Policy) -> tuple[list[Path]
 
 
 def is_live(log: Path) -> bool:
-    lock = _status(log.parent / ".locks" / f"{log.stem}.lock")
+    lock = _status(os.path.join(os.path.dirname(log), ".locks", f"{log.stem}.lock"))
     return lock is not None and time.time() - lock.st_mtime < _LIVE_SECONDS
 
 
@@ -79,8 +81,8 @@ def _objection(path: Path, status: os.stat_result, rank: int, policy: Policy) ->
     return None
 
 
-def _status(path: Path) -> os.stat_result | None:
+def _status(path: Path | str) -> os.stat_result | None:
     try:
-        return path.lstat()
+        return os.lstat(path)
     except (FileNotFoundError, NotADirectoryError):
         return None

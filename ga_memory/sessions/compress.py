@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 from pathlib import Path
 
 from ga_memory.sessions.choosing import Kept, Policy, choose, find_logs, is_live
-from ga_memory.sessions.history import outline
+from ga_memory.sessions.examining import Examined, examine_logs
 from ga_memory.sessions.origin import Origin
 from ga_memory.sessions.reading import read_titles
 from ga_memory.sessions.shelving import Arrival, Shelf
-from ga_memory.store.archives import file_chunks
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.files import digest_file
 from ga_memory.store.home import Home
 from ga_memory.store.text import counted
+from ga_memory.store.workers import cores, spread
 from ga_memory.writing import writing
 
-_CHANGED = "it changed while it was being archived"
+_BYTES_PER_WORKER = 8_000_000
+_MAX_WORKERS = 3
+_BATCHES = 50
 
 
 @dataclass(frozen=True)
@@ -73,34 +74,27 @@ def compress(
 
 def _examine_all(home: Home, logs: list[Path], kept: list[Kept]) -> list[Arrival]:
     titles = cache(read_titles)
+    size = sum(path.stat().st_size for path in logs if path.exists())
+    children = min(cores() - 1, len(logs) - 1, size // _BYTES_PER_WORKER, _MAX_WORKERS)
+    batches = [logs[start::_BATCHES] for start in range(min(_BATCHES, len(logs)))]
     arrivals = []
-    for done, path in enumerate(logs):
-        home.listener.progress("Reading logs", done, len(logs))
-        try:
-            arrivals.append(_examine(path, (titles(path.parent) or {}).get(path.name, "")))
-        except FileNotFoundError:
-            continue
-        except OSError as error:
-            kept.append(Kept(home.label(path), "failed", f"it cannot be read: {error.strerror}"))
-    return sorted(arrivals, key=lambda arrival: (arrival.month, arrival.name))
+    for done, (index, results) in enumerate(spread(examine_logs, batches, children)):
+        home.listener.progress("Reading logs", done, len(batches))
+        for path, found in zip(batches[index], results, strict=True):
+            if isinstance(found, Examined):
+                arrivals.append(_arrival(path, found, (titles(path.parent) or {}).get(path.name, "")))
+            elif not isinstance(found, FileNotFoundError):
+                kept.append(Kept(home.label(path), "failed", f"it cannot be read: {found.strerror}"))
+    return sorted(arrivals, key=lambda arrival: (arrival.month, arrival.name, arrival.mtime, arrival.source))
 
 
-def _examine(path: Path, title: str) -> Arrival:
-    status, hasher, size = path.stat(), hashlib.sha256(), 0
-
-    def hashed() -> Iterator[bytes]:
-        nonlocal size
-        for chunk in file_chunks(path):
-            hasher.update(chunk)
-            size += len(chunk)
-            yield chunk
-
-    found = outline(hashed())
-    written = datetime.fromtimestamp(max(status.st_mtime, 86400))
-    start, end = found.start or written, found.end or written
+def _arrival(path: Path, found: Examined, title: str) -> Arrival:
+    mtime = found.mtime_ns / 1e9
+    written = datetime.fromtimestamp(max(mtime, 86400))
+    start, end = found.outline.start or written, found.outline.end or written
     name, month = f"{start:%m%d_%H%M}-{end:%m%d_%H%M}", f"{start.year:04}-{start.month:02}"
-    origin = Origin(path.name, title, status.st_mtime_ns, hasher.hexdigest())
-    return Arrival(path, name, month, size, status.st_mtime, origin.sha256, found.history, origin)
+    origin = Origin(path.name, title, found.mtime_ns, found.sha256)
+    return Arrival(path, name, month, found.size, mtime, found.outline.history, origin)
 
 
 def _move(home: Home, arrivals: list[Arrival], folder: Path, archive_format: str | None) -> Compressed:
@@ -115,7 +109,7 @@ def _move(home: Home, arrivals: list[Arrival], folder: Path, archive_format: str
         archived = []
         for arrival in arrivals:
             if place := shelf.places.get(arrival):
-                tx.expect(arrival.source, arrival.sha256)
+                tx.expect(arrival.source, _digest(arrival))
                 tx.delete(arrival.source)
                 log, archive = home.label(arrival.source), home.label(place.archive)
                 archived.append(Archived(log, place.name, archive, arrival.size, place.new))
@@ -126,8 +120,12 @@ def _move(home: Home, arrivals: list[Arrival], folder: Path, archive_format: str
     return Compressed(archived, failed)
 
 
+def _digest(arrival: Arrival) -> str | None:
+    return arrival.origin and arrival.origin.sha256
+
+
 def _has_changed(arrival: Arrival) -> bool:
-    return digest_file(arrival.source) != arrival.sha256
+    return digest_file(arrival.source) != _digest(arrival)
 
 
 def _blame(home: Home, arrival: Arrival, error: Exception) -> Kept | None:
@@ -136,4 +134,4 @@ def _blame(home: Home, arrival: Arrival, error: Exception) -> Kept | None:
         return Kept(log, "failed", f"it cannot be removed: {error.strerror}")
     if is_live(arrival.source):
         return Kept(log, "live", "its session is live")
-    return Kept(log, "changed", _CHANGED) if _has_changed(arrival) else None
+    return Kept(log, "changed", "it changed while it was being archived") if _has_changed(arrival) else None

@@ -46,12 +46,17 @@ _INTERRUPTION_WRAPPING = re.compile(
     "if needed\\.|用户在你工作时发来了一条新消息：\n|\n请将其纳入考虑，必要时调整方向。"
 )
 _PROJECT_MODE = "\n---\n[PROJECT MODE:"
+# The usual shapes, which the history can take in without parsing the record.
 _NATIVE_RESULT = re.compile(
-    rb'\s*\{"role": "user", "content": \[\s*\{"type": "tool_result", "tool_use_id": "[^"]*", "content": "[^"]'
+    rb'\s{0,9}\{"role": "user", "content": \[\s{0,9}'
+    rb'\{"type": "tool_result", "tool_use_id": "[^"]*", "content": "[^"]'
 )
-_PLAIN_SUMMARY = re.compile(
-    rb"(?:\A\s{0,9}(?:\[\{'type': 'text', 'text': ['\"])?|,\r?\n\{'type': 'text', 'text': ['\"])<summary>([^\\<`]{1,400})</summary>"
+_TEXT_RESULT = re.compile(rb"\n=== USER ===\r?\n<tool_result>[^<]")
+_SUMMARY = rb"<summary>([^\\<`]{1,400})</summary>"
+_TEXT_SUMMARY = re.compile(
+    rb"\s{0,9}(?:\[\{'type': 'text', 'text': ['\"]|<thinking>[^<`]*</thinking>\s{0,9})?" + _SUMMARY
 )
+_LATER_SUMMARY = re.compile(rb"\n\{'type': 'text', 'text': ['\"]" + _SUMMARY)
 
 
 @dataclass(frozen=True)
@@ -77,17 +82,17 @@ def read_entries(chunks: Chunks) -> Iterator[Entry]:
 
 def user_words(prompt: Record) -> str:
     """What the user typed; nothing if GenericAgent wrote the prompt."""
-    if b"[MASTER] " not in prompt.body and _NATIVE_RESULT.match(prompt.body):
+    body = prompt.body
+    has_result = _NATIVE_RESULT.match(body) or _TEXT_RESULT.match(body, body.find(b"\n" + USER))
+    if has_result and b"[MASTER] " not in body:
         return ""
     return next((text.strip() for role, text in _prompt_parts(prompt) if role == "user"), "")
 
 
 def summary(response: Record) -> str:
     """The turn's own summary or, as in GenericAgent, its prose if it has none."""
-    plain = (
-        _PLAIN_SUMMARY.search(response.body) if response.is_native else _PLAIN_SUMMARY.match(response.body)
-    )
-    if plain:  # Nearly always, which spares parsing the record.
+    body = response.body
+    if plain := _TEXT_SUMMARY.match(body) or (_LATER_SUMMARY.search(body) if response.is_native else None):
         return plain[1].decode("utf-8", "replace").strip()
     said = "\n".join(
         text for role, text in _response_parts(response, keep_summary=True) if role == "assistant"
@@ -117,7 +122,7 @@ def _prompt_parts(record: Record) -> list[tuple[Role, str]]:
 
 def _text_message(body: bytes) -> str:
     before, marked, after = body.partition(b"\n" + USER)
-    return _decode((after if marked else before).rstrip().removesuffix(ASSISTANT)).removeprefix("\n")
+    return _decode((after if marked else before).rstrip().removesuffix(ASSISTANT)).lstrip("\n")
 
 
 def _response_parts(record: Record, *, keep_summary: bool = False) -> Iterator[tuple[Role, str]]:

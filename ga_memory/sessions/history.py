@@ -9,7 +9,7 @@ from datetime import datetime
 from ga_memory.sessions.conversation import summary, user_words
 from ga_memory.sessions.records import read_records
 from ga_memory.store.archives import Chunks
-from ga_memory.store.secrets import mask_secrets
+from ga_memory.store.secrets import find_secrets, mask_secrets
 from ga_memory.store.text import decode
 
 HISTORY = "all_histories.txt"
@@ -17,6 +17,7 @@ USER, AGENT = "[USER]: ", "[Agent] "
 _LIMITS = {USER: 2000, AGENT: 200}
 # Secrets are masked before a line is cut, with this much to spare for one that straddles the cut.
 _LOOKAHEAD = 8000
+_BATCH = 200
 _RULE = b"=" * 60
 _HEADING = re.compile(
     rb"(?:\A(?:\xef\xbb\xbf)?|\n)(?:\r?\n)?={60}\r?\nSESSION: ([^\r\n]*)\r?\n={60}(?=[\r\n]|\Z)"
@@ -36,21 +37,33 @@ class Outline:
 
 def outline(chunks: Chunks) -> Outline:
     history = bytearray()
+    said: list[tuple[str, str]] = []
     spans: dict[bool, tuple[datetime, datetime]] = {}
     for record in read_records(chunks):
         if record.time:
             spans[record.is_prompt] = (spans.get(record.is_prompt, (record.time,))[0], record.time)
         if record.line and (text := user_words(record) if record.is_prompt else summary(record)):
-            history += _line(USER if record.is_prompt else AGENT, text)
+            speaker = USER if record.is_prompt else AGENT
+            said.append((speaker, text[: _LIMITS[speaker] + _LOOKAHEAD]))
+            if len(said) == _BATCH:
+                history += _lines(said)
+                said.clear()
     # As in GenericAgent, prompts date a session, and responses do so only in their absence.
     start, end = spans.get(True) or spans.get(False) or (None, None)
-    return Outline(bytes(history), start, end)
+    return Outline(bytes(history + _lines(said)), start, end)
 
 
-def _line(speaker: str, text: str) -> bytes:
-    limit = _LIMITS[speaker]
-    line = _BREAKS.sub(" ", mask_secrets(text[: limit + _LOOKAHEAD]))
-    return f"{speaker}{line[:limit]}{'…' * (len(line) > limit)}\n".encode("utf-8", "replace")
+def _lines(said: list[tuple[str, str]]) -> bytes:
+    # One look at many lines costs far less than a look at each, and most hold no secret.
+    secrets = find_secrets("\n".join(text for _, text in said))
+    lines, start = [], 0
+    for speaker, text in said:
+        end, limit = start + len(text), _LIMITS[speaker]
+        suspect = any(secret.start < end and start < secret.end for secret in secrets)
+        line = _BREAKS.sub(" ", mask_secrets(text) if suspect else text)
+        lines.append(f"{speaker}{line[:limit]}{'…' * (len(line) > limit)}\n")
+        start = end + 1
+    return "".join(lines).encode("utf-8", "replace")
 
 
 class History:

@@ -10,13 +10,12 @@ from ga_memory.sessions.origin import Origin
 from ga_memory.sessions.packing import spool
 from ga_memory.sessions.shelving import Arrival, Shelf
 from ga_memory.store.archives import ArchiveError, file_chunks, read_members
-from ga_memory.store.files import digest_file
 from ga_memory.store.names import first_free
 from ga_memory.store.transaction import Transaction
 
 
 def merge_archives(tx: Transaction, archives: Mapping[str, Path], history: bytes) -> set[str]:
-    """Plan the union, given the other home's archives by name. Returns the names that are not wholly in it."""
+    """Plan the union, given the other home's archives by name. Returns the names not wholly in it."""
     theirs, shelf = History(history), Shelf(tx, tx.home.l4)
     unmerged = {HISTORY} if theirs.preamble.strip() not in shelf.history.preamble else set()
     arrivals: dict[Arrival, str] = {}
@@ -41,9 +40,7 @@ def _unpack(tx: Transaction, month: str, archive: Path, history: History) -> Ite
         name, source = member.name.removesuffix(".txt"), spool(tx, chunks)
         lines = history.lines(name) if name in history else outline(file_chunks(source)).history
         origin = Origin.from_comment(member.comment, member.name)
-        yield Arrival(
-            source, name, month, member.size, member.mtime, digest_file(source) or "", lines, origin
-        )
+        yield Arrival(source, name, month, member.size, member.mtime, lines, origin)
 
 
 def _add_block(ours: History, name: str, lines: bytes) -> None:

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import replace
+from collections import deque
+from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from ga_memory.sessions.origin import Origin
 from ga_memory.store import files
 from ga_memory.store.archives import (
     ArchiveError,
     Chunks,
     Member,
-    digest_chunks,
     file_chunks,
     list_members,
     read_members,
@@ -46,67 +45,61 @@ def start_alike(one: Path, other: Path) -> bool:
         return all(ours.read(step) == theirs.read(step) for step in steps)
 
 
+class Packed(NamedTuple):
+    """A checked archive in the file `fresh`, to replace the one at `path` that had the digest `before`."""
+
+    path: Path
+    before: str | None
+    fresh: Path
+
+    def plan(self, tx: Transaction) -> int:
+        """Hand it to the transaction, and return its size."""
+        tx.expect(self.path, self.before)
+        tx.copy(self.path, self.fresh)
+        return self.fresh.stat().st_size
+
+
 def plan_archive(
-    tx: Transaction,
-    path: Path,
-    added: Sequence[tuple[Member, str]],
-    contents: Iterable[Chunks],
-    *,
-    dropped: Collection[str] = (),
+    tx: Transaction, path: Path, added: Sequence[tuple[Member, Path]], *, dropped: Collection[str] = ()
 ) -> int:
-    """Plan an archive with more members, each given with its digest, and without `dropped`. Returns its size."""
+    """Plan an archive with these files as further members, and without `dropped`. Returns its size."""
+    return pack(path, scratch_file(tx, path.suffix), added, dropped).plan(tx)
+
+
+def pack(path: Path, fresh: Path, added: Sequence[tuple[Member, Path]], dropped: Collection[str]) -> Packed:
+    """The slow half of `plan_archive`. It needs no transaction, so several may run at once."""
     before = files.digest_file(path)
-    tx.expect(path, before)
     kept = [member for member in list_members(path) if member.name not in dropped] if before else []
-    members, fresh = [member for member, _ in added], scratch_file(tx, path.suffix)
+    members, contents = [member for member, _ in added], (file_chunks(source) for _, source in added)
     if dropped:
         earlier = (chunks for member, chunks in read_members(path) if member.name not in dropped)
         write_archive(fresh, [*kept, *members], itertools.chain(earlier, contents))
     else:
         write_archive(fresh, members, contents, after=path if before else None)
-    try:
-        sound = _holds(fresh, [*((member, None) for member in kept), *added])
-    except ArchiveError:
-        sound = False
-    if not sound:
-        if before:
-            _holds(path, [])  # If the damage was copied from there, this names it.
+    if not _holds(fresh, [*((member, None) for member in kept), *added]):
+        for _, chunks in read_members(path) if before else ():
+            deque(chunks, maxlen=0)  # If the damage was copied from there, this names it.
         raise GaMemoryError(
             f"The new {path.name} did not read back as written.", "Check the disk and run the command again."
         )
-    tx.copy(path, fresh)
-    return fresh.stat().st_size
+    return Packed(path, before, fresh)
 
 
-def _holds(path: Path, expected: Sequence[tuple[Member, str | None]]) -> bool:
-    """Read a whole archive. A member that comes without a digest is left to the format's checksum."""
-    found = []
-    for index, (member, chunks) in enumerate(read_members(path)):
-        if index < len(expected) and expected[index][1]:
-            found.append((member.name, member.size, member.comment, digest_chunks(chunks)))
-        else:
-            found.append((member.name, sum(map(len, chunks)), member.comment, ""))
-    return found == [(member.name, member.size, member.comment, digest or "") for member, digest in expected]
+def _holds(path: Path, expected: Sequence[tuple[Member, Path | None]]) -> bool:
+    """Read a whole archive, and compare. A member that comes without a file is left to its checksum."""
+    try:
+        for (found, chunks), (member, source) in zip(read_members(path), expected, strict=True):
+            if (found.name, found.size, found.comment) != (member.name, member.size, member.comment):
+                return False
+            if source is None:
+                deque(chunks, maxlen=0)
+            elif not _equals(chunks, source):
+                return False
+    except (ArchiveError, ValueError):
+        return False
+    return True
 
 
-def plan_rewrite(tx: Transaction, archive: Path, change: Callable[[bytes], bytes]) -> list[str]:
-    """Pass each member's bytes, and its title in UTF-8, through `change`. Returns the members that changed.
-
-    Call it once for an archive in one transaction. A damaged archive raises ArchiveError.
-    """
-    added: list[tuple[Member, str]] = []
-    spooled: list[Path] = []
-    for member, chunks in read_members(archive):
-        old = b"".join(chunks)
-        new, comment = change(old), member.comment
-        if origin := Origin.from_comment(comment, member.name):
-            title = change(origin.title.encode("utf-8", "replace")).decode("utf-8", "replace")
-            if new != old or title != origin.title:
-                comment = replace(origin, title=title, sha256=files.digest(new)).as_comment()
-        if (new, comment) != (old, member.comment):
-            added.append((replace(member, size=len(new), comment=comment), files.digest(new)))
-            spooled.append(spool(tx, [new]))
-    names = [member.name for member, _ in added]
-    if added:
-        plan_archive(tx, archive, added, map(file_chunks, spooled), dropped=names)
-    return names
+def _equals(chunks: Chunks, path: Path) -> bool:
+    with open(path, "rb") as stream:
+        return all(stream.read(len(chunk)) == chunk for chunk in chunks) and not stream.read(1)

@@ -21,6 +21,7 @@ _MARKER = re.compile(
     rb"\n=== (Prompt|Response) ===(?: (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d))?(?: .{0,400})?\r?(?=\n)"
 )
 _NATIVE = re.compile(rb"""\s{0,9}(?:\{\s{0,9}"(?:role|content)"|\[\s{0,9}(?:\{|\]\s{0,9}\Z))""")
+_USUAL_ENDS = {True: (ASSISTANT + b"\n\n", ASSISTANT + b"\r\n\r\n\r"), False: (b"\n", b"\n\r")}
 _BLOCKS = {True: (b"tool_result",), False: (b"file_content", b"thinking", b"tool_use")}
 
 
@@ -31,7 +32,7 @@ class Marker(NamedTuple):
 
 
 class Record(NamedTuple):
-    """`line` is the marker's. A body over MAX_RECORD has lost its middle. Text before any marker has line 0."""
+    """`line` is the marker's, or 0 before any marker. A body over MAX_RECORD has lost its middle."""
 
     is_prompt: bool
     time: datetime | None
@@ -113,8 +114,11 @@ class _Unfinished:
         """Whether a marker is part of this record's text, and not the start of the next record."""
         if _NATIVE.match(self.body):
             return False  # Its line ends are escaped.
-        inside_block = self._examine()
         ours, theirs = self.marker.time, marker.time
+        in_order = ours and theirs and ours < theirs and not self.last_quoted
+        if in_order and self.body.endswith(_USUAL_ENDS[self.marker.is_prompt]):
+            return False
+        inside_block = self._examine()
         gap = (theirs - ours).total_seconds() if ours and theirs else None
         if self.marker.is_prompt:
             return self._prompt_quotes(marker, gap, inside_block)

@@ -7,9 +7,9 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ga_memory.sessions.packing import plan_archive
+from ga_memory.sessions.packing import plan_archive, spool
 from ga_memory.sessions.reading import archive_paths, explained
-from ga_memory.store.archives import Member, digest_chunks, read_members
+from ga_memory.store.archives import digest_chunks, read_members
 from ga_memory.store.config import load_config
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.files import digest_file
@@ -63,23 +63,25 @@ def select_archives(home: Home, months: Collection[str]) -> list[Path]:
 def _convert(tx: Transaction, source: Path, target: Path) -> Conversion:
     before = digest_file(source)
     size = sum(path.stat().st_size for path in (source, target) if path.exists())
-    present = _digests(target) if target.exists() else []
-    twins = {(member.name, member.comment, digest) for member, digest in present}
+    present = (
+        [(member, digest_chunks(chunks)) for member, chunks in read_members(target)]
+        if target.exists()
+        else []
+    )
+    twins = {(member.name, member.comment): digest for member, digest in present}
     names = {member.name for member, _ in present}
-    added: dict[int, tuple[Member, str]] = {}
-    for index, (member, digest) in enumerate(_digests(source)):
-        if (member.name, member.comment, digest) not in twins:
+    added = []
+    for member, chunks in read_members(source):
+        copy, twin = spool(tx, chunks), twins.get((member.name, member.comment))
+        if twin is None or twin != digest_file(copy):
             names.add(name := _free_name(member.name, names))
-            added[index] = (replace(member, name=name), digest)
-    contents = (chunks for index, (_, chunks) in enumerate(read_members(source)) if index in added)
-    packed = plan_archive(tx, target, list(added.values()), contents)
+            added.append((replace(member, name=name), copy))
+    packed = plan_archive(tx, target, added)
+    for _, copy in added:
+        copy.unlink()
     tx.expect(source, before)
     tx.delete(source)
     return Conversion(tx.home.label(source), tx.home.label(target), size, packed)
-
-
-def _digests(archive: Path) -> list[tuple[Member, str]]:
-    return [(member, digest_chunks(chunks)) for member, chunks in read_members(archive)]
 
 
 def _free_name(name: str, taken: set[str]) -> str:

@@ -26,7 +26,7 @@ from ga_memory.writing import writing
 
 @dataclass(frozen=True)
 class RestoredLog:
-    """`status` is restored, renamed (another log has its name) or present (it is there, perhaps continued)."""
+    """`status` is restored, renamed (another log has its name) or present (perhaps continued)."""
 
     session: str
     path: str

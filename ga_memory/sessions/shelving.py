@@ -4,21 +4,25 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ga_memory.sessions.history import HISTORY, History
 from ga_memory.sessions.origin import Origin, original_file
-from ga_memory.sessions.packing import plan_archive, spool, start_alike
+from ga_memory.sessions.packing import Packed, pack, scratch_file, spool, start_alike
 from ga_memory.sessions.reading import Log, explained, list_archived
-from ga_memory.store.archives import WRITABLE, Member, file_chunks, read_members
+from ga_memory.store.archives import WRITABLE, Member, read_members
 from ga_memory.store.config import load_config
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.files import PRIVATE
 from ga_memory.store.names import first_free
 from ga_memory.store.transaction import Transaction
+from ga_memory.store.workers import cores
 
+_MAX_THREADS = 4
 _START = len("MMDD_HHMM")
 
 
@@ -31,7 +35,6 @@ class Arrival:
     month: str
     size: int
     mtime: float
-    sha256: str
     history: bytes
     origin: Origin | None
 
@@ -68,12 +71,23 @@ class Shelf:
             if arrival not in self.places and arrival not in self.failures:
                 earlier = self._continued.get(arrival)
                 groups[earlier.path if earlier else self._archive_for(arrival.month)].append(arrival)
-        for done, (archive, group) in enumerate(sorted(groups.items())):
-            self._tx.home.listener.progress("Archiving months", done, len(groups))
+        names = {
+            arrival: self._free_name(arrival) for _, group in sorted(groups.items()) for arrival in group
+        }
+        # zlib works outside the interpreter's lock. A 7z compressor takes 100 MB, so those run in turn.
+        threads = min(cores(), _MAX_THREADS) if all(path.suffix == ".zip" for path in groups) else 1
+        with ThreadPoolExecutor(threads) as pool:
+            jobs = {
+                archive: pool.submit(self._packer(archive, group, names)) for archive, group in groups.items()
+            }
             try:
-                self._extend(archive, group)
-            except (GaMemoryError, PermissionError, FileNotFoundError, IsADirectoryError) as error:
-                self.failures |= dict.fromkeys(group, explained(error, archive))
+                for done, archive in enumerate(sorted(jobs)):
+                    self._tx.home.listener.progress("Archiving months", done, len(jobs))
+                    self._accept(
+                        archive, jobs[archive], {arrival: names[arrival] for arrival in groups[archive]}
+                    )
+            finally:
+                pool.shutdown(cancel_futures=True)
 
     def plan_history(self) -> None:
         """Call after `add`: the files are written in the order of planning."""
@@ -132,17 +146,20 @@ class Shelf:
                 self._continued[arrival] = log
                 return
 
-    def _extend(self, archive: Path, group: list[Arrival]) -> None:
-        if archive in self._listing.unreadable:
-            raise self._listing.unreadable[archive]
-        names = [self._free_name(arrival) for arrival in group]
-        added = [
-            (self._member(arrival, name), arrival.sha256) for arrival, name in zip(group, names, strict=True)
-        ]
+    def _packer(self, archive: Path, group: list[Arrival], names: dict[Arrival, str]) -> Callable[[], Packed]:
+        added = [(self._member(arrival, names[arrival]), arrival.source) for arrival in group]
         dropped = {self._continued[arrival].member or "" for arrival in group if arrival in self._continued}
-        contents = (file_chunks(arrival.source) for arrival in group)
-        plan_archive(self._tx, archive, added, contents, dropped=dropped)
-        for arrival, name in zip(group, names, strict=True):
+        return partial(pack, archive, scratch_file(self._tx, archive.suffix), added, dropped)
+
+    def _accept(self, archive: Path, job: Future[Packed], names: dict[Arrival, str]) -> None:
+        try:
+            if archive in self._listing.unreadable:
+                raise self._listing.unreadable[archive]
+            job.result().plan(self._tx)
+        except (GaMemoryError, PermissionError, FileNotFoundError, IsADirectoryError) as error:
+            self.failures |= dict.fromkeys(names, explained(error, archive))
+            return
+        for arrival, name in names.items():
             earlier = self._continued.get(arrival)
             outdated = earlier.name if earlier else name
             if self._owns_block(outdated, arrival):

@@ -8,7 +8,6 @@ from ga_memory.sessions.choosing import Policy, choose, find_logs
 from ga_memory.sessions.reading import archive_paths
 from ga_memory.store.files import read_optional
 from ga_memory.store.home import Home
-from ga_memory.store.text import counted
 
 _ARCHIVER = "compress_session.py"
 
@@ -23,7 +22,6 @@ class SessionsStatus:
     waiting: int
     waiting_bytes: int
     ga_archiver: bool
-    warnings: list[str]
 
 
 def sessions_status(home: Home) -> SessionsStatus:
@@ -32,18 +30,9 @@ def sessions_status(home: Home) -> SessionsStatus:
     script = read_optional(home.l4 / _ARCHIVER)
     # Any version of our entry names our command; GenericAgent's does not.
     foreign = script is not None and b"ga-memory" not in script
-    warnings = []
-    if foreign:
-        warnings.append(
-            f"GenericAgent's own archiver, {home.label(home.l4 / _ARCHIVER)}, can still run, by hand or from its "
-            "scheduler, and deletes short, undated and same-named logs without storing them. "
-            "Run `ga-memory sessions compress --min-size 0` first, or delete that file and run `ga-memory init`."
-        )
-    if ready:
-        warnings.append(f"{counted(len(ready), 'log')} can be archived: run `ga-memory sessions compress`.")
     archived_bytes, waiting_bytes = (
         sum(path.stat().st_size for path in paths) for paths in (archives, ready)
     )
     return SessionsStatus(
-        len(archives), archived_bytes, len(ready) + len(kept), len(ready), waiting_bytes, foreign, warnings
+        len(archives), archived_bytes, len(ready) + len(kept), len(ready), waiting_bytes, foreign
     )

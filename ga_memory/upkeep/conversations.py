@@ -23,7 +23,7 @@ from ga_memory.store.text import shorten
 
 @dataclass(frozen=True)
 class Session:
-    """`kind` is archived, raw or recorded. `file` is the raw log's name, and `time` when it was last written."""
+    """`kind` is archived, raw or recorded. `file` is the raw log's name; `time` its last change."""
 
     name: str
     kind: str

@@ -34,7 +34,7 @@ class Skipped:
 
 
 def is_carried(label: str) -> bool:
-    """Whether a path is one that a backup may hold. Restoring asks too, so a backup cannot plant a journal."""
+    """Whether a backup may hold a path. Restoring asks too, so a backup cannot plant a journal."""
     parts = label.split("/")
     if parts[0] not in ("memory", "temp") or {"", ".", ".."} & set(parts) or "\0" in label:
         return False
@@ -75,7 +75,7 @@ def _objection(home: Home, path: Path, status: os.stat_result, ancestors: frozen
     real = os.path.realpath(path)
     if real in ancestors:
         return Skipped(label, "it is a link to a folder around it")
-    # GenericAgent links whole projects into temp/. A linked folder of memory or logs is memory on another drive.
+    # GenericAgent links whole projects into temp/. Other linked folders are memory on another drive.
     linked = real != os.path.join(os.path.realpath(path.parent), path.name)
     if linked and home.temp in path.parents and path != home.raw_logs:
         return Skipped(label, f"it is a link to the folder {real}")

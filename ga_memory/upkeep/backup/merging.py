@@ -37,7 +37,7 @@ def merge_file(tx: Transaction, target: Path, source: Path) -> bool:
 
 
 def merge_audit(tx: Transaction, sources: Sequence[Path]) -> None:
-    """The backup's changes go before the home's own, into the older file: the newer is still being written."""
+    """The backup's changes go before the home's own, into the older file: the newer is still growing."""
     older, current = audit.log_files(tx.home)
     ours = tx.read(older) or b""
     known = ours + b"\n" + (current.read_bytes() if current.exists() else b"")
