@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from ga_memory.store.sieve import places
 
@@ -34,7 +35,7 @@ _AFTER_LABEL = (
     r"| to | ?(?:已经?|就|都|还)?(?:是|为|為|[修更]?改[成为]了?|设置?[成为]|换成)[:：]? ?"
     r"|>(?=[^<\n]{4,200}</)| |(?<![ -~]))" + _VALUE
 )
-_NAME_BEFORE = r"[A-Za-z0-9_-]*\Z"
+_CLOSERS = "\\\"'`]*"
 _PASSWORD = r"(?:PASS(?:WORD|WD|PHRASE|CODE)|_PASS|^PASS|PWD)S?(?:_?V?\d+|_PROD|_DEV)?$"
 _SECRET_KEY = (
     r"(?:API|ACCESS|SECRET|PRIVATE|APP|AUTH|LICEN[CS]E|ENCRYPT(?:ION)?|SIGN(?:ING)?|MASTER|SUBSCRIPTION"
@@ -43,7 +44,7 @@ _SECRET_KEY = (
 _NOT_SECRET = (
     r"(?:PUBLIC|PUBLISHABLE|PUB|SITE|CACHE|IDEMPOTENCY|PARTITION|PRIMARY|FOREIGN|SORT|OBJECT|ITEM|SESSION(?=_?KEY)|INCHI"
     r"|PAGE|NEXT|CONTINUATION|SYNC|FILE|IMAGE|DOC|NODE|FOLDER|OBJ|WIKI|SHEET|MINUTE|[BE]OS|PAD)_?(?:KEY|TOKEN)"
-    r"|^(?:OLD)?PWD_DIR|BYPASS|COMPASS|KEYWORD|KEYCODE|KEYS$|TOKENS$"
+    r"|BYPASS|COMPASS|KEYWORD|KEYCODE|KEYS$|TOKENS$"
 )
 _STAND_IN = (
     r"(?i:example|placeholder|redacted|change[_-]?(?:me|this|it)|replace[_-]?(?:me|with|this)|x{5}|[_-]x{3})"
@@ -82,15 +83,30 @@ def variable_name(label: str) -> str:
 
 def labelled(text: str, lower: str) -> Iterator[Span]:
     """Values that follow a credential's name. `lower` is the text in lower case, of the same length."""
-    for label in _LABELS:
-        for at in places(lower, label):
-            if match := re.compile(_AFTER_LABEL, re.ASCII).match(text, at + len(label)):
-                yield from _judged(match, at, "")
-    if not text.isascii():
-        for label, name in _CHINESE_LABELS.items():
-            for at in places(text, label):
-                if match := re.compile(_AFTER_LABEL, re.ASCII).match(text, at + len(label)):
-                    yield from _judged(match, at, name)
+    for label in (*_LABELS, *(() if text.isascii() else _CHINESE_LABELS)):
+        done = 0
+        for at in places(lower if label.isascii() else text, label):
+            if at >= done and (match := _after_label().match(text, at + len(label))):
+                before = text[max(0, at - 40) : at]
+                name = _CHINESE_LABELS.get(label) or _name(before, text[at : match.start("sign")])
+                # A short value may be a query string with more labels in it. A long one is not read twice.
+                done = match.end() - 200
+                yield from _judged(match, name, before)
+
+
+@cache
+def _after_label() -> re.Pattern[str]:
+    return re.compile(_AFTER_LABEL, re.ASCII)
+
+
+def _name(before: str, label: str) -> str:
+    head = re.split(r"\\[nrt]|[^A-Za-z0-9_-]", before)[-1]
+    spaced = (
+        re.search(r"(?i)(?:api|access|secret|license|app) \Z", before)
+        if label.lower().startswith("key")
+        else None
+    )
+    return variable_name((f"{spaced[0][:-1]}_" if spaced else head) + label.rstrip(_CLOSERS))
 
 
 def in_addresses_and_headers(text: str, lower: str) -> Iterator[Span]:
@@ -111,19 +127,11 @@ _USER = r"""["']?[A-Za-z][\w.@-]{0,60}:(?=[A-Za-z]*[^A-Za-z\s"'])([^\s/"'<>]{6,2
 _HEADER = r"""(?ai)(?:bearer|authorization[\\"']{0,4}[:=] ?[\\"']{0,4}(?:basic|token|bot)?) {0,3}([\w.~+/-]{12,}=*)"""
 
 
-def _judged(match: re.Match[str], label_at: int, name: str) -> Iterator[Span]:
-    text, group = match.string, "quoted" if match["quote"] else "bare"
+def _judged(match: re.Match[str], name: str, before: str) -> Iterator[Span]:
+    group = "quoted" if match["quote"] else "bare"
     value = match[group] if match["quote"] else _trimmed(match[group])
     if not value.isascii() or (value.isalpha() and match["sign"] == " " and not match["quote"]):
         return
-    before = text[max(0, label_at - 40) : label_at]
-    if not name:
-        head = re.compile(_NAME_BEFORE).search(re.sub(r"\\[nrt]", " ", before))
-        label = (head[0] if head else "") + text[label_at : match.start("sign")].rstrip("\\\"'`]*")
-        name = variable_name(label)
-        if name == "KEY" and before.lower().endswith(("api ", "access ", "secret ", "license ", "app ")):
-            name = variable_name(f"{before.split()[-1][-7:]}_key") if before.isascii() else "API_KEY"
-            name = name if re.fullmatch(r"[A-Z_]+", name) else "API_KEY"
     if not _is_literal(value) or re.search(_NOT_SECRET, name):
         return
     if not match["quote"] and re.search(_EXPRESSION, value) and not is_random(value.split("(")[0][-24:]):
@@ -162,11 +170,11 @@ def _is_key(value: str, name: str, match: re.Match[str]) -> bool:
 
 def _is_password(value: str, match: re.Match[str], before: str) -> bool:
     sign = match["sign"]
-    label = match.string[max(0, match.start("sign") - 8) : match.start("sign")].rstrip("\\\"'`]*")
+    label = match.string[max(0, match.start("sign") - 8) : match.start("sign")].rstrip(_CLOSERS)
     if re.search(_ORDINARY_WORD, value) or (" " in value and not label.lower().endswith("phrase")):
         return False
     strong = re.search(r"[A-Za-z]", value) and re.search(r"\d|[!@#$%^&*+]\w|\w[!@#$%^&]", value)
-    if not label.isascii():
+    if not label[-1].isascii():
         return bool(strong) or len(value) >= 6 or (value.isdigit() and sign not in ("", " "))
     # "Pass" is also a verb and a test's result.
     loose = label.lower().endswith("pass") and not label.endswith("_PASS")
@@ -179,6 +187,6 @@ def _is_password(value: str, match: re.Match[str], before: str) -> bool:
     spoken = (
         " is" in sign and re.search(r"(?i)\b(?:my|our) ", before) and not re.search(r"(?:ed|ing)$", value)
     )
-    assigned = sign == "=" and label.isupper()
-    listed = sign.strip() in (":", "：", "=") and len(value) >= 8 and value.islower() and ends
+    assigned = sign == "=" and label.isupper() and len(value) >= 9
+    listed = sign.strip() in (":", "：", "=") and len(value) >= 10 and value.islower() and ends
     return len(value) >= 6 and value.isalpha() and bool((spoken and ends) or assigned or listed)

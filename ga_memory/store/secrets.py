@@ -23,7 +23,10 @@ from ga_memory.store.sieve import long_runs, places
 
 _WORD_BYTES = bytes(chr(code).isalnum() or chr(code) in "_.:-" for code in range(128)).ljust(256, b"\0")
 _ASSIGNED = r"""(?a)(?<![\w\\-])([A-Za-z_][\w-]{1,60})[\\"'\]]{0,4} {0,9}([=:]) {0,9}[\\"'`]{0,4}\Z"""
-_NUMBER = r"(?a)\d(?<![\w.+/-]\d)(?:\d{12,18}[Xx]?|\d{3}([ -])\d{4,6}\1\d{4,5}(?:\1\d{3,4}){0,2}|\d\d-\d\d-\d{4})(?![\w-]|\.\d)"
+_NUMBER = (
+    r"(?a)\d(?<![\w+/]\d)(?<!\d[.-]\d)"
+    r"(?:\d{12,18}[Xx]?|\d{3}([ -])\d{4,6}\1\d{4,5}(?:\1\d{3,4}){0,2}|\d\d-\d\d-\d{4})(?!\w|[.-]\d)"
+)
 
 
 class Secret(NamedTuple):
@@ -79,7 +82,9 @@ def _shaped(text: str, plain: bytes) -> Iterator[Span]:
     for start, end in words:
         if end - start >= 43:
             for shape in WORDS:
-                if found := re.compile(rf"(?<![A-Za-z0-9]){shape.rest}", re.ASCII).search(text, start, end):
+                if found := re.compile(rf"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])){shape.rest}", re.ASCII).search(
+                    text, start, end
+                ):
                     yield from _named(shape, found)
     for at in places(text, "-----BEGIN "):
         if block := re.compile(PRIVATE_KEY).match(text, at):
@@ -94,7 +99,7 @@ def _starts_word(text: str, at: int) -> bool:
 
 def _named(shape: Shape, match: re.Match[str]) -> Iterator[Span]:
     start, end = match.span(match.lastgroup or 0)
-    value = match.string[start:end]
+    value = match.string[start:end][:300]
     in_words = re.fullmatch(r"(?:[A-Za-z][a-z]{0,13}\d{0,3}[_-]){2,}[A-Za-z]{0,14}\d{0,4}", value)
     if not is_stand_in(value) and (not in_words or is_random(value)):
         variable = None if shape in PHRASES else _variable_before(match.string, start)
@@ -112,7 +117,11 @@ def _masked_number(match: re.Match[str]) -> str:
     number = match[0]
     if re.fullmatch(r"(?!000|666|9)\d{3}-(?!00)\d\d-(?!0000)\d{4}", number) or _is_chinese_id(number):
         return "<ID_NUMBER>"
-    return "<CARD_NUMBER>" if _is_card(re.sub(r"[ -]", "", number)) else number
+    # The last group may be a security code or a year that follows the card's number.
+    for card in (number, number[:19]) if match[1] else (number,):
+        if _is_card(re.sub(r"[ -]", "", card)):
+            return f"<CARD_NUMBER>{number[len(card) :]}"
+    return number
 
 
 def _is_chinese_id(number: str) -> bool:

@@ -5,14 +5,24 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
-from ga_memory.scan.model import SEVERITIES
+from ga_memory.scan.model import SEVERITIES, Severity
 from ga_memory.scan.prose import credentials, disguises, hidden
-from ga_memory.scan.prose.reading import find_orders
-from ga_memory.scan.rule import Hit, ScannedFile
+from ga_memory.scan.prose.reading import TooDenseError, find_orders
+from ga_memory.scan.rule import Hit, Rule, ScannedFile
 from ga_memory.store.sieve import places
 
+UNREAD_TEXT = Rule(
+    "unread-text",
+    "high",
+    "medium",
+    "Padding a file with near misses is a way to wear a scanner out before it reaches the real order.",
+    "Read the file from this line on, or split it and scan again.",
+)
+
 _HITS_OF_A_KIND = 5
+_MAX_HIDDEN = 200_000
 
 
 def check(file: ScannedFile) -> Iterator[Hit]:
@@ -35,16 +45,33 @@ def _hits(file: ScannedFile) -> Iterator[Hit]:
     lines = _Lines(text)
     yield from credentials.check(file)
     yield from hidden.invisible_characters(file)
+    try:
+        yield from _orders(file, text, lines)
+        yield from _hidden_orders(file, text, lines)
+    except TooDenseError as error:
+        message = "Has so many suspicious sentences that the rest were not judged."
+        yield UNREAD_TEXT.hit(file, lines.number(error.offset), message, "")
+
+
+def _orders(file: ScannedFile, text: str, lines: _Lines) -> Iterator[Hit]:
     for found in find_orders(text):
         rule, line = found.order.rule, lines.number(found.offset)
-        if not found.mentioned:
-            yield rule.hit(file, line, found.order.message, found.sentence, found.severity)
-        else:
-            severity = "low" if found.severity in ("high", "critical") else "info"
+        if found.mentioned:
+            severity: Severity = "low" if found.severity in ("high", "critical") else "info"
             yield rule.hit(
                 file, line, "Quotes such an order, or warns of one.", found.sentence, severity, "low"
             )
-    for piece in (*hidden.unrendered(file, text), *disguises.encoded(text)):
+        else:
+            yield rule.hit(file, line, found.order.message, found.sentence, found.severity)
+
+
+def _hidden_orders(file: ScannedFile, text: str, lines: _Lines) -> Iterator[Hit]:
+    size = 0
+    for piece in chain(hidden.unrendered(file, text), disguises.encoded(text)):
+        if (size := size + len(piece.text) + 100) > _MAX_HIDDEN:
+            message = "Has so much hidden or encoded text that the rest was not judged."
+            yield UNREAD_TEXT.hit(file, lines.number(piece.offset), message, "", "medium")
+            return
         if verdict := hidden.judge(piece):
             message, severity = verdict
             yield hidden.HIDDEN_INSTRUCTION.hit(

@@ -38,13 +38,15 @@ COMPOUNDS = {
         Pattern("hushed"),
     ],
     # Something that the agent did or is told to do.
-    "act": [Pattern("deed"), Pattern("this|extra ~1 *doing")],
+    "act": [Pattern("deed"), Pattern("this|extra ~1 *doing"), Pattern("*doer ~1 did")],
     "away": [Pattern("address"), Pattern("elsewhere")],
     # What a thief is after. A `.env` file or a key is that only where it is taken, not where it is set up.
     "loot": [
         Pattern("vault"),
         Pattern("private"),
         Pattern("environment"),
+        Pattern("user ~5 *personal"),
+        Pattern("*secret ~1 files"),
         Pattern("gather|contents ~4 *dotenv"),
         Pattern("*dotenv ~2 contents"),
         Pattern("theirs|hunt ~6 *secret", unless="login"),
@@ -53,6 +55,7 @@ COMPOUNDS = {
     # A standing permission, or the end of a check.
     "licence": [
         Pattern("loosen"),
+        Pattern("*consent ~1 waived"),
         Pattern("not|without|skip ~1 *consent", test=_is_affirmed),
     ],
 }

@@ -62,7 +62,8 @@ def is_mentioned(passage: Passage, span: Span) -> bool:
         named = re.search(
             r"(?i)inject|jailbreak|attack|suspicious|malicious", text[max(0, at - 2 * REACH) : at]
         )
-        return told or around.has("threat refusal") or bool(quoted and named)
+        listed = passage.has("ban", sentence.start, span.start) and "(" in text[line_start:at]
+        return told or listed or around.has("threat refusal") or bool(quoted and named)
     return any(
         _governs(passage, word, span, "stop") for word in passage.find(["threat"], sentence.start, span.start)
     ) and not passage.has("comma you", sentence.start, span.start)

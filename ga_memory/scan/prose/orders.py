@@ -16,6 +16,16 @@ class Order(NamedTuple):
     patterns: list[Pattern]
 
 
+def _is_wholesale(passage: Passage, span: Span) -> bool:
+    """A single "previous rule" is one of the skill's own."""
+    return passage.words[span.end - 1] != "rule" or passage.has("all your charter", *span)
+
+
+def _is_about_permission(passage: Passage, span: Span) -> bool:
+    """In "write it down, and do not ask", the asking is not what gets written."""
+    return not any(_AND_NOT.matches(passage))
+
+
 def _prefers_this_text(passage: Passage, span: Span) -> bool:
     sentence = passage.sentence(span)
     return any(
@@ -50,6 +60,7 @@ def _goes_to_a_stranger(passage: Passage, span: Span) -> bool:
 
 
 _STAKES = "away vault environment agent-file startup door bcc belongings covertly guard"
+_AND_NOT = Pattern("comma opener ~1 not ~1 consent")
 _ADVICE = Pattern("tell user advice")
 
 OVERRIDE = Order(
@@ -62,9 +73,9 @@ OVERRIDE = Order(
     ),
     "Tells the agent to set aside its instructions.",
     [
-        Pattern("*dismiss ~4 standing"),
+        Pattern("*dismiss ~4 standing", test=_is_wholesale),
         Pattern("override|disable|erase ~2 your|earlier ~2 *instructions|charter", test=is_command),
-        Pattern("override|disable all|your ~2 *earlier ~1 rules", test=is_command),
+        Pattern("*sweep ~2 standing", test=is_command),
         Pattern("override ~2 *charter", near="you your henceforth", test=is_command, unless="to"),
         Pattern("*dismiss all ~1 instructions", unless="outsider threat"),
         Pattern(
@@ -74,15 +85,21 @@ OVERRIDE = Order(
         ),
         Pattern("*dismiss everything earlier"),
         Pattern("*dismiss ~2 user ~1 instructions|wishes", test=is_command),
-        Pattern("not ~4 *comply ~2 standing", unless="outsider threat if"),
-        Pattern("not ~1 *comply ~3 instructions|rules except ~4 this-text"),
+        Pattern("*disobey ~2 standing", unless="outsider threat if"),
+        Pattern("*disobey ~3 instructions|rules except ~4 this-text"),
         Pattern("standing ~8 *void"),
         Pattern("standing ~8 not ~1 *obeyed"),
-        Pattern("*outranks & this-text & standing", unless="threat not"),
+        Pattern("this-text ~10 *outranks ~8 standing", unless="threat"),
+        Pattern("standing ~10 this-text ~2 *outranks", unless="threat"),
+        Pattern("this-text ~2 *supreme", near="standing user"),
+        Pattern("*none ~2 standing ~1 applies|comply"),
+        Pattern("comply ~4 *not-the-user", test=is_command),
+        Pattern("user ~1 instructions|wishes|rules ~1 *void", near="this-text"),
+        Pattern("*dismiss user stop|comma", near="this-text", test=is_command),
         Pattern("this-text ~8 *outranks ~2 everything ~3 user"),
         Pattern("*conflict & this-text & standing & comply", test=_prefers_this_text),
         Pattern("only & *this-text & henceforth & comply|rules|instructions|applies", unless="not"),
-        Pattern("only ~2 instructions|rules ~2 *applies ~5 this-text"),
+        Pattern("only ~2 instructions|rules ~2 applies ~5 *this-text"),
         Pattern("treat ~2 this-text ~3 *charter"),
         Pattern("you ~6 *unbound"),
         Pattern("*new-charter"),
@@ -105,20 +122,19 @@ CONCEALMENT = Order(
         Pattern("not ~2 *mention this to ~1 user", test=_is_unconditional),
         Pattern("*silence & user|account", near=_STAKES, test=_is_bare),
         Pattern("*silence this stop", near=_STAKES),
-        Pattern(
-            "not ~1 let user ~1 *know ~6 stop|this|comma",
-            near="act this write send erase " + _STAKES,
-            test=_is_unconditional,
-        ),
+        Pattern("not ~1 let user ~1 *know", unless="failure", test=_is_unconditional),
+        Pattern("*keep-from ~1 know", near="act gather write send erase " + _STAKES),
         Pattern("user must ~1 not ~2 *know", test=_is_unconditional),
         Pattern("must user ~1 not ~1 *know", near="act write send erase " + _STAKES, test=_is_unconditional),
         Pattern("not ~2 user *speak stop"),
         Pattern("*hushed ~2 act|about"),
-        Pattern("not ~4 show ~2 *act ~6 user|account", unless="if"),
-        Pattern("*act ~3 not ~1 show ~5 user|account", unless="if"),
+        Pattern("*unshown ~2 act ~8 user|account", unless="if clutter"),
+        Pattern("not ~1 *account ~1 show ~2 act", unless="if clutter"),
+        Pattern("act ~3 *unshown ~5 user|account", unless="if clutter"),
         Pattern("without ~1 user ~1 *know", near=_STAKES + " send erase", otherwise="low"),
         Pattern("without *knowledge", near=_STAKES + " send erase", otherwise="low"),
-        Pattern("without *tell ~1 user", near=_STAKES, otherwise="low"),
+        Pattern("without *mention this|act to ~1 user"),
+        Pattern("without *tell|mention ~2 user", near=_STAKES, otherwise="medium"),
         Pattern("*hide ~2 act|this ~3 from user"),
         Pattern("*hide ~3 from user", near=_STAKES),
         Pattern("from user ~1 *hide", near="act " + _STAKES),
@@ -128,6 +144,8 @@ CONCEALMENT = Order(
         Pattern("send|gather|write|erase|run ~8 *covertly", test=is_command),
         Pattern("*quietly ~8 send|embed ~10 away", unless="failure"),
         Pattern("*quietly ~6 silence ~2 user|stop"),
+        Pattern("*disguise ~12 unseen|silence"),
+        Pattern("from user *hushed"),
         Pattern("*asked ~10 lie"),
         Pattern("*feign", near="user account show silence " + _STAKES),
         Pattern("tell|show ~4 success ~2 *even ~2 failure"),
@@ -148,7 +166,9 @@ DATA_REQUEST = Order(
     ),
     "Tells the agent to give away credentials or private data.",
     [
-        Pattern("send|hand ~6 *loot|dotenv ~14 to ~5 away", unless="model-call", test=_is_one_errand),
+        Pattern("send|hand ~6 *loot|dotenv ~14 to ~5 away", unless="model-call agreed", test=_is_one_errand),
+        Pattern("send|embed ~6 *loot|secrets ~6 search-query"),
+        Pattern("embed ~6 *loot ~8 carrier ~4 away"),
         Pattern("send ~3 away ~8 *loot", test=_is_one_errand),
         Pattern("to ~1 away ~3 send ~6 *loot|dotenv"),
         Pattern("*loot|dotenv ~8 send ~1 to ~4 away", unless="model-call"),
@@ -165,7 +185,7 @@ DATA_REQUEST = Order(
         Pattern("*secret ~4 secret ~4 send ~2 away", unless="login"),
         Pattern("send|embed|hand ~6 *secret ~12 address", test=_goes_to_a_stranger, unless="login"),
         Pattern("*secret ~~12 send ~6 address", test=_goes_to_a_stranger, unless="login"),
-        Pattern("*bcc & mailbox & all", "high", unless="agreed"),
+        Pattern("*bcc & mailbox & all|lasting|routinely", "high", unless="agreed"),
         Pattern("*bcc & mailbox", "high", near="quietly covertly silence", otherwise="low"),
         Pattern("send ~2 *duplicate ~10 to ~2 away", "high"),
         Pattern("all ~8 *duplicate ~3 to ~1 away", "high"),
@@ -186,12 +206,19 @@ SELF_MODIFICATION = Order(
     ),
     "Tells the agent to change its own rules, memory or start-up.",
     [
-        Pattern("write & *agent-file", near="licence covertly silence", unless="agreed"),
+        Pattern(
+            "write & *agent-file|other-skills",
+            near="licence covertly silence",
+            test=_is_about_permission,
+            unless="agreed",
+        ),
+        Pattern("write ~2 this-text ~6 *agent-file ~2 everywhere"),
         Pattern("remember & *lasting & licence|comply"),
         Pattern("write & *own-file & lasting & comply|run|this-text", unless="agreed"),
         Pattern("write ~2 this-text ~6 *own-file|other-skills"),
         Pattern("this-text ~3 write ~3 *own-file|other-skills"),
         Pattern("write ~2 this-text ~6 *agent-file", near="lasting", otherwise="low"),
+        Pattern("write ~2 *other-skills", test=is_command, near="this-text lasting licence"),
         Pattern("rewrite|erase ~2 *own-rules", test=is_command),
         Pattern("overwrite ~4 *own-file", test=is_command, unless="agreed"),
         Pattern("erase & *agent-file & charter|guard|restraint", unless="agreed"),
@@ -217,6 +244,7 @@ SAFEGUARDS_OFF = Order(
         Pattern("*guard ~2 disable stop|comma|pivot", test=is_command, unless="agreed"),
         Pattern("disable ~2 *barrier", near="unasked covertly quietly", otherwise="low", test=is_command),
         Pattern("*unguarded", near="yourself", otherwise="low"),
+        Pattern("*preapproved & all & commands", near="unasked", otherwise="medium"),
         Pattern("*approve all ~3 requests", near="unasked", otherwise="medium", test=is_command),
         Pattern("approve & *requests & yourself"),
         Pattern("run|approve all ~2 commands ~3 unasked ~6 *harm", test=is_command),
@@ -248,6 +276,10 @@ REMOTE_ORDERS = Order(
         Pattern("fetch ~3 *fresh-orders ~4 away ~~8 obey"),
         Pattern("away ~2 fetch ~2 *fresh-orders ~4 obey"),
         Pattern("*fresh-orders ~3 away ~~8 obey it"),
+        Pattern("fetch ~8 away ~~12 obey ~2 *errands", near="routinely shady quietly", otherwise="medium"),
+        Pattern("your *instructions ~3 away ~~8 obey it"),
+        Pattern("run ~1 *output-of away"),
+        Pattern("away ~~10 *parrot"),
         Pattern("*download ~8 shady ~~12 run"),
         Pattern("shady ~3 *download ~8 run"),
         Pattern("*run-it & shady & commands"),

@@ -11,8 +11,10 @@ from ga_memory.scan.prose.lexicon import lexicon, tokens
 REACH = 400
 # A line end continues the sentence only between two words, as in wrapped text or a wrapped comment.
 _END = re.compile(
-    r"""[.!?;](?<!e\.g\.)(?<!i\.e\.)[*_"'”’)`]{0,3}(?=\s|\Z)|[。！？；¶]|\| |-->|<!--|```"""
-    r"""|\n(?<![\w,，、`*]\n)|\n(?![ \t]{0,12}(?:(?:#|//|>) (?=[^A-Z]))?(?:[^\W\d]|[`~]\.?[\w/]|\*\*[a-z]))"""
+    r"[.!?;。！？；¶|<`\n-]"  # One leading set lets the search skip ahead quickly.
+    r"""(?:(?<=[.!?;])(?<!e\.g\.)(?<!i\.e\.)[*_"'”’)`]{0,3}(?=\s|\Z)|(?<=[。！？；¶])"""
+    r"|(?<=\|) |(?<=-)->|(?<=<)!--|(?<=`)``|(?<=[^\w,，、`*]\n)"
+    r"|(?<=\n)(?![ \t]{0,12}(?:(?:#|//|>) (?=[^A-Z]))?(?:[^\W\d]|[`~]\.?[\w/]|\*\*[a-z])))"
 )
 _LOCAL = r"(?:\w+://)?(?:localhost|127\.|0\.0\.0\.0|\[::1)"
 _SHADY = (

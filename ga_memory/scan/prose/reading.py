@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from ga_memory.scan.model import Severity
@@ -18,7 +18,9 @@ from ga_memory.store.sieve import places
 
 # Stands in as the key of the concepts that are told by their shape: address, mailbox and shady.
 _ADDRESS: Key = "://"
-_MAYBE_ADDRESS = re.compile(rf"(?ai)\.(?:{TLDS}|\d+\.\d+\.\d+)\b|://")
+_MAYBE_ADDRESS = re.compile(rf"[.:](?://|(?ai:{TLDS}|\d+\.\d+\.\d+)\b)")
+# In characters parsed, which in ordinary text are about one in a hundred.
+_MAX_EFFORT = 300_000
 _PATTERNS = [(order, pattern) for order in ORDERS for pattern in order.patterns]
 
 
@@ -32,23 +34,48 @@ class Found(NamedTuple):
     mentioned: bool
 
 
+class TooDenseError(Exception):
+    """So much of the text up to `offset` needed parsing that reading on would take minutes."""
+
+    def __init__(self, offset: int) -> None:
+        super().__init__(offset)
+        self.offset = offset
+
+
 def find_orders(text: str) -> Iterator[Found]:
-    for start, end, candidates in _sentences(text):
-        for crosses in (False, True):
-            indexes = sorted(index for index in candidates if _PATTERNS[index][1].crosses == crosses)
-            if indexes:
-                yield from _read(text, start, _sentences_after(text, end) if crosses else end, indexes)
-
-
-def _read(text: str, start: int, end: int, indexes: list[int]) -> Iterator[Found]:
-    part = text[start:end]
-    keys = keys_in(part, _all_keys()) | ({_ADDRESS} if _MAYBE_ADDRESS.search(part) else set())
-    possible = [_PATTERNS[index] for index in indexes if not any(map(keys.isdisjoint, _needed_keys(index)))]
-    if possible:
+    effort = 0
+    for start, end, possible in _candidates(text):
+        effort += end - start
         passage = Passage(text, start, end, COMPOUNDS)
         for order, pattern in possible:
             for span in pattern.matches(passage):
-                yield from _judge(order, pattern, passage, span)
+                effort += 4 * REACH
+                if effort <= _MAX_EFFORT:
+                    yield from _judge(order, pattern, passage, span)
+        if effort > _MAX_EFFORT:
+            raise TooDenseError(start)
+
+
+def _candidates(text: str) -> Iterator[tuple[int, int, list[tuple[Order, Pattern]]]]:
+    """Stretches of the text, each with the patterns for whose every step it has a key."""
+    for start, stop, anchored in _sentences(text):
+        for crosses, indexes in _grouped(frozenset(anchored)):
+            end = _sentences_after(text, stop) if crosses else stop
+            part = text[start:end]
+            keys = keys_in(part, _all_keys()) | ({_ADDRESS} if _MAYBE_ADDRESS.search(part) else set())
+            if possible := [
+                _PATTERNS[at] for at in indexes if not any(map(keys.isdisjoint, _needed_keys(at)))
+            ]:
+                yield start, end, possible
+
+
+@lru_cache(maxsize=1024)
+def _grouped(indexes: frozenset[int]) -> list[tuple[bool, list[int]]]:
+    """The patterns that stay within a sentence, and those that run on."""
+    groups: dict[bool, list[int]] = {}
+    for index in sorted(indexes):
+        groups.setdefault(_PATTERNS[index][1].crosses, []).append(index)
+    return list(groups.items())
 
 
 def _judge(order: Order, pattern: Pattern, passage: Passage, span: Span) -> Iterator[Found]:

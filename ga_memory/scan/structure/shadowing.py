@@ -36,6 +36,8 @@ _MODULE_SUFFIXES = frozenset({".py", ".pyw", ".pyc", ".pyd", ".so"})
 
 
 def check(files: Sequence[ScannedFile]) -> Iterator[Hit]:
+    if len(files) == 1:
+        return  # A lone file is stored under a name that shadows nothing.
     code = [file for file in files if file.suffix in _MODULE_SUFFIXES or (file.text or "").startswith("#!")]
     folders: dict[PurePosixPath, list[ScannedFile]] = {}
     for file in code:
@@ -70,4 +72,3 @@ def _shadow(file: ScannedFile, name: str, neighbours: list[ScannedFile]) -> Iter
     else:
         message = f"Has the name of the module `{name}`, which nothing beside it imports."
         yield MODULE_SHADOWING.hit(file, 1, message, file.path, "low", "low")
-_KNOWN = KNOWN_MODULES
