@@ -31,6 +31,8 @@ def normalise(home: Home, given: str) -> str:
     path = Path(os.path.abspath(os.path.expanduser(text)))
     if text and os.path.exists(path):
         folder = path.parent.parent if path.parent.name == ".claude-plugin" else path
+        if (folder / "HEAD").is_file() and (folder / "objects").is_dir():
+            return folder.as_uri()  # A bare repository has no files to read.
         if folder.is_dir():
             return home.label(folder)
     text = re.sub(r"(?i)^https?(?=://)", lambda scheme: scheme[0].lower(), text)

@@ -52,6 +52,7 @@ class Client:
     def __init__(self, home: Home, hub: Hub, seconds: float) -> None:
         self.home = home
         self.hub = hub
+        self.base = hub.url.rstrip("/")
         self._seconds = seconds
         self._deadline = time.monotonic() + seconds
         self._token = os.environ.get(hub.token_env, "").strip() if hub.token_env else ""
@@ -66,7 +67,7 @@ class Client:
     def address(self, route: str, **parameters: str | int) -> str:
         """The URL of one of the hub's routes. Empty parameters are left out."""
         query = httpx2.QueryParams({name: value for name, value in parameters.items() if value != ""})
-        return f"{self.hub.url.rstrip('/')}{route}?{query}".removesuffix("?")
+        return f"{self.base}{route}?{query}".removesuffix("?")
 
     def get(self, route: str, **parameters: str | int) -> Reply:
         return self.read(self.request(self.address(route, **parameters)))

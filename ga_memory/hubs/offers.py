@@ -16,7 +16,9 @@ from ga_memory.hubs.replies import plain
 from ga_memory.skills.finding import Candidate, find_candidates, is_entry, read_candidate
 from ga_memory.skills.relative import said
 from ga_memory.skills.rewrite.needs import declared_needs
+from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.files import digest
+from ga_memory.store.frontmatter import Page
 from ga_memory.store.secrets import mask_secrets
 from ga_memory.store.text import split_lines
 
@@ -65,7 +67,7 @@ def find_offers(root: Path, *, follow_links: bool = False) -> Iterator[Offer]:
             for name in sorted(children)
             if _is_sop(children[name], at_top and not (in_memory or is_home))
         ]
-        yield from (_sop(children[name].path) for name in sops)
+        yield from (sop_offer(children[name].path) for name in sops)
         taken = {name[:-3] for name in sops} | NEVER_CONTENT | ({"temp"} if is_home else set())
         pending += [
             children[name].path
@@ -85,7 +87,11 @@ def entries_at(entry: str) -> list[str]:
 
 def read_offer(offer: Offer) -> Candidate:
     """An SOP without front matter goes by its file's name, and is described by its title and its triggers."""
-    candidate = read_candidate(offer.entry)
+    try:
+        candidate = read_candidate(offer.entry)
+    except OSError as error:
+        problem = GaMemoryError(f"It cannot be read: {error.strerror}.")
+        return Candidate(offer.entry, offer.entry.parent.name, "", Page({}, "", 1), problem)
     if not candidate.is_lone or candidate.problem or candidate.page.text("description"):
         return candidate
     head = candidate.page.body[:_HEAD_CHARACTERS]
@@ -130,7 +136,7 @@ def _is_sop(child: os.DirEntry[str], by_any_name: bool) -> bool:
     return named_so and child.is_file(follow_symlinks=False) and not name.startswith(".")
 
 
-def _sop(path: str) -> Offer:
+def sop_offer(path: str) -> Offer:
     stem = path[:-3]
     return Offer(path, (path, stem, f"{stem.removesuffix('_sop')}.py"))
 

@@ -54,7 +54,7 @@ def merge(answers: Mapping[str, Sequence[Card]], query: str, migrated: Mapping[s
     groups: list[list[tuple[HubResult, Card]]] = []
     for result, card in sorted(rated, key=lambda pair: -pair[0].score):
         # One hub's entries are distinct skills however alike they look, such as a skill and its imitation.
-        twins = (g for g in groups if _same(g[0][1], card) and all(r.hub != result.hub for r, _ in g))
+        twins = (g for g in groups if is_same_skill(g[0][1], card) and all(r.hub != result.hub for r, _ in g))
         if group := next(twins, None):
             group.append((result, card))
         else:
@@ -92,7 +92,7 @@ def _quality(card: Card) -> float:
     return sum(signs) / len(signs) if signs else _UNKNOWN_QUALITY
 
 
-def _same(one: Card, other: Card) -> bool:
+def is_same_skill(one: Card, other: Card) -> bool:
     """Whether two cards share a name and either a repository or the start of a description."""
     if one.name.casefold() != other.name.casefold() and (runs(one.name) or None) != runs(other.name):
         return False

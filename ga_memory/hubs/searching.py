@@ -12,11 +12,10 @@ from ga_memory.hubs.addresses import plain_http_warning
 from ga_memory.hubs.background import in_background
 from ga_memory.hubs.client import Client
 from ga_memory.hubs.config import active_hubs, find_hubs
+from ga_memory.hubs.marking import migrated_slugs
 from ga_memory.hubs.model import MAX_QUERY, REPOSITORY_KINDS, Card, Hub, Query
 from ga_memory.hubs.ranking import HubResult, merge
-from ga_memory.hubs.refs import make_ref
 from ga_memory.hubs.replies import plain
-from ga_memory.skills.provenance import migrated_sources
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.home import Home
 from ga_memory.store.secrets import mask_secrets
@@ -70,19 +69,9 @@ def search_hubs(
         home.listener.notice(warning)
     pending = [in_background(partial(adapters.search, client, asked)) for client in clients]
     outcomes = [_collect(client, answer) for client, answer in zip(clients, pending, strict=True)]
-    results = merge({hub.name: cards for hub, cards in outcomes}, text, _migrated(home, chosen))
+    answers = {hub: cards for hub, (_, cards) in zip(chosen, outcomes, strict=True)}
+    results = merge({hub.name: cards for hub, cards in answers.items()}, text, migrated_slugs(home, answers))
     return HubSearch(results[:limit], [hub for hub, _ in outcomes])
-
-
-def _migrated(home: Home, hubs: list[Hub]) -> dict[str, str]:
-    """Slugs by ref. A skill may have come from one of these hubs under its URL, before it had a name."""
-    slugs = migrated_sources(home)
-    for hub in hubs:
-        by_url, by_name = make_ref(hub.url, ()), make_ref(hub.name, ())
-        slugs |= {
-            ref.replace(by_url, by_name, 1): slug for ref, slug in slugs.items() if ref.startswith(by_url)
-        }
-    return slugs
 
 
 def _allowance(hub: Hub) -> float:

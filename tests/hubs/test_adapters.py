@@ -132,10 +132,11 @@ def clawhub_routes():
         )
 
     owners = [{"ownerHandle": owner, "slug": "pdf", "summary": "Merge"} for owner in ("north", "south")]
+    ambiguous = {"code": "AMBIGUOUS_SKILL_SLUG", "matches": owners}
     return {
         "/api/v1/search": {"results": owners},
         "/api/v1/download": download,
-        "/api/v1/skills/pdf": (409, {"code": "AMBIGUOUS_SKILL_SLUG", "matches": owners}),
+        "/api/v1/skills/pdf": lambda seen: {} if seen.query else (409, ambiguous),
     }
 
 
@@ -302,3 +303,37 @@ def test_a_marketplace_offers_its_own_skills_and_pinned_plugins(
     assert refs.keys() == {"pdf", "reader", "sly"}
     assert "Pinned." in install(refs["reader"]) and "Do it with care." in install(refs["pdf"])
     assert "not an HTTP address" in refusal(refs["sly"])
+
+
+def test_clawhubs_moderation_and_renaming_are_heeded(cli, using, refusal):
+    detail = {"skill": {"slug": "pdf-tools"}, "moderation": {"isMalwareBlocked": True}}
+    hub = using("clawhub", clawhub_routes() | {"/api/v1/skills/pdf": detail})
+    assert "malware" in refusal("hub:hub/north/pdf")
+    detail["moderation"] = {"isSuspicious": True}
+    assert "suspicious" in cli("migrate", "hub:hub/north/pdf").err
+    assert hub.seen[-1].query["slug"] == "pdf-tools"
+
+
+def test_a_clawhub_site_may_name_its_api(using, fake, found, install):
+    api = fake(clawhub_routes())
+    using("auto", {"/.well-known/clawhub.json": {"apiBase": api.url}})
+    assert "By north." in install(found("pdf")[0]["ref"])
+
+
+def test_a_branch_of_a_bare_repository_gives_skills_and_sops_with_their_scripts(
+    cli, found, install, home, tmp_path
+):
+    files = {"x/pdf/SKILL.md": PDF, "x/deploy_sop.md": "# Deploy\n", "x/deploy_sop/go.sh": "echo go\n"}
+    commit(tmp_path / "work", files)
+    cli("hub", "use", tmp_path / "work/.git")
+    assert len(found("pdf deploy")) == 2
+    cli("hub", "use", (tmp_path / "work").as_uri() + "#main/x")
+    assert len([install(result["ref"]) for result in found("pdf deploy")]) == 2
+    assert (home.memory / "deploy_sop/go.sh").read_bytes() == b"echo go\n"
+
+
+def test_a_skill_that_came_from_elsewhere_is_marked_too(cli, using, found, folder):
+    cli("migrate", write_files(folder, {"SKILL.md": PDF}))
+    rows = [{"key": text, "name": "pdf", "description": text} for text in ("Merge PDF files.", "Draw")]
+    using("ga", ga_routes(*rows))
+    assert [result["migrated"] for result in found("merge")] == ["pdf", None]

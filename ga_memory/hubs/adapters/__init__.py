@@ -63,7 +63,9 @@ def _detect(client: Client, query: Query) -> tuple[Adapter, list[Card]]:
             if not is_absence(error):
                 raise
             refusals.append(error)
-    if all(isinstance(error, StatusError) and error.status == 403 for error in refusals):
+    statuses = [error.status if isinstance(error, StatusError) else 200 for error in refusals]
+    # A hub that forbids everything, or that has /search and rejects the query, says why.
+    if set(statuses) == {403} or statuses[0] in (400, 422):
         raise refusals[0]
     raise HubError(
         "It answers in none of the protocols that ga-memory knows.",

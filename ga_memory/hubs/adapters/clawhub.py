@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
 from ga_memory.hubs.adapters import skills_sh
 from ga_memory.hubs.adapters.common import unpack
 from ga_memory.hubs.client import Client
-from ga_memory.hubs.model import Card, HubError, ProtocolError, Query, SkillId, StatusError
+from ga_memory.hubs.model import Card, HubError, ProtocolError, Query, SkillId, StatusError, is_absence
 from ga_memory.hubs.refs import make_ref
 from ga_memory.hubs.replies import Reply, parse_json
 from ga_memory.skills.sources import Fetched
@@ -23,7 +24,7 @@ _PUNCTUATION = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
 
 
 def search(client: Client, query: Query) -> list[Card]:
-    reply = client.get("/api/v1/search", q=query.text, limit=min(query.limit, _MAX_RESULTS))
+    reply = _get(client, "/api/v1/search", q=query.text, limit=min(query.limit, _MAX_RESULTS))
     return [_card(row) for row in reply.rows("results")[: query.limit]]
 
 
@@ -31,10 +32,11 @@ def fetch(client: Client, skill: SkillId, folder: Path) -> Fetched:
     if skill[0] == _FOREIGN and len(skill) > 1:
         return skills_sh.fetch(client, skill[1:], folder)
     owner, _, slug = skill[0].lstrip("@").rpartition("/")
+    slug = _current_slug(client, owner, slug)
     try:
         data = client.download(client.address("/api/v1/download", slug=slug, ownerHandle=owner)).body
     except StatusError as error:
-        raise (_choice(client, slug) if error.status == 409 else error) from None
+        raise (_choice(client, slug, error) if error.status == 409 else error) from None
     if hand_off := Reply(parse_json(data)):
         return _from_github(client, hand_off, slug, folder)
     root = unpack(data, folder, slug)
@@ -61,13 +63,40 @@ def _card(row: Reply) -> Card:
     )
 
 
-def _choice(client: Client, slug: str) -> HubError:
-    """Only the detail route says who the owners are."""
-    matches = []
+def _get(client: Client, route: str, **parameters: str | int) -> Reply:
+    """A site that lacks the route may name another address for its API."""
     try:
-        client.get(f"/api/v1/skills/{quote(slug, safe='')}")
-    except StatusError as error:
-        matches = Reply(error.document)["matches"].items()[:20]
+        return client.get(route, **parameters)
+    except HubError as error:
+        base = ""
+        if is_absence(error):
+            with suppress(HubError):
+                base = client.get("/.well-known/clawhub.json")["apiBase"].link().rstrip("/")
+        if base in ("", client.base):
+            raise
+    client.base = base
+    return client.get(route, **parameters)
+
+
+def _current_slug(client: Client, owner: str, slug: str) -> str:
+    """Ask for the skill's details, which tell of a renaming and of what the hub's moderation found."""
+    try:
+        detail = _get(client, f"/api/v1/skills/{quote(slug, safe='')}", ownerHandle=owner)
+    except (StatusError, ProtocolError) as error:
+        if isinstance(error, StatusError) and error.status == 409:
+            raise _choice(client, slug, error) from None
+        return slug  # The download gives its own reason, if it fails too.
+    if detail["moderation"]["isMalwareBlocked"]:
+        raise HubError(f"The hub has blocked {slug} as malware.", "Choose another skill.")
+    if detail["moderation"]["isSuspicious"]:
+        client.home.listener.notice(
+            f"Warning: the hub marks {slug} as suspicious. Read it before you use it."
+        )
+    return detail["skill"]["slug"].exact() or slug
+
+
+def _choice(client: Client, slug: str, ambiguity: StatusError) -> HubError:
+    matches = Reply(ambiguity.document)["matches"].items()[:20]
     owners = filter(None, (match["ownerHandle"].exact() for match in matches))
     refs = ", ".join(make_ref(client.hub.name, (f"{owner}/{slug}",)) for owner in owners)
     return HubError(

@@ -12,8 +12,9 @@ from ga_memory.hubs.adapters.common import github_url, in_repository
 from ga_memory.hubs.client import MAX_REPLY, Client
 from ga_memory.hubs.matching import best_cards
 from ga_memory.hubs.model import Card, HubError, ProtocolError, Query, SkillId
-from ga_memory.hubs.offers import card_of, find_offers, read_offer
+from ga_memory.hubs.offers import card_of, find_offers, read_offer, sop_offer
 from ga_memory.hubs.replies import Reply, parse_json
+from ga_memory.hubs.sops import refuse_links, write_as_skill
 from ga_memory.skills import git
 from ga_memory.skills.sources import Fetched
 
@@ -36,13 +37,25 @@ def fetch(client: Client, skill: SkillId, folder: Path) -> Fetched:
     place = posixpath.normpath(skill[0])
     if place.startswith(("/", "..")) or "\\" in place or ":" in place:
         raise HubError(f"{place} is outside the hub.", "Copy a ref from `ga-memory hub search`.")
-    if address and not address.tail:
-        subfolder = posixpath.normpath(posixpath.join(address.subfolder, place))
-        return Fetched(f"{address.url}#{address.ref}:{subfolder}", _own_name(place))
+    is_sop = place.lower().endswith(".md")
+    if address and not is_sop:
+        inside = posixpath.normpath(posixpath.join(address.tail or address.subfolder, place))
+        start = "" if address.tail else f"{address.ref}:"
+        return Fetched(f"{address.url}#{start}{inside}", _own_name(place))
     path = _open(client, folder) / place
     if not os.path.exists(path):
         raise HubError(f"The hub no longer has {place}.", "Search the hub again.")
-    return Fetched(str(path), _own_name(place))
+    return _fetch_sop(path, folder) if is_sop else Fetched(str(path), _own_name(place))
+
+
+def _fetch_sop(path: Path, folder: Path) -> Fetched:
+    """Migration takes a Markdown file alone, so an SOP with a folder or a script becomes a skill first."""
+    offer = sop_offer(str(path))
+    refuse_links(offer)
+    if not any(map(os.path.exists, offer.parts[1:])):
+        return Fetched(str(path))
+    write_as_skill(offer, folder / "skill")
+    return Fetched(str(folder / "skill"))
 
 
 def _own_name(place: str) -> str | None:
@@ -57,10 +70,10 @@ def _hub_address(client: Client) -> git.Address | None:
 def _open(client: Client, scratch: Path) -> Path:
     if address := _hub_address(client):
         done = git.checkout(address, scratch, client.remaining)
-        root = done.root / done.address.subfolder.strip("/")
+        top, root = done.root, done.root / done.address.subfolder.strip("/")
     else:
-        root = client.home.locate(client.hub.url)
-    if not root.is_dir():
+        top = root = client.home.locate(client.hub.url)
+    if not root.is_dir() or not root.resolve().is_relative_to(top.resolve()):
         raise HubError(f"There is no folder at {client.hub.url}.", "Give the new address with `hub add`.")
     return root.resolve()
 

@@ -171,7 +171,7 @@ class Catalog:
         return listing
 
     def _withhold(self, listing: Listing, reason: str) -> Listing:
-        self._tell(listing, f"withheld: {reason}")
+        self._tell(listing, f"withheld. {reason}")
         listing = replace(listing, verdict=WITHHELD)
         self.shelf.put(listing)
         return listing

@@ -11,13 +11,13 @@ from pathlib import Path
 from ga_memory.hubs.model import Card
 from ga_memory.hubs.offers import NEVER_CONTENT, Offer, entries_at
 from ga_memory.hubs.privacy import is_private
+from ga_memory.hubs.sops import refuse_links, write_as_skill
 from ga_memory.scan.engine import Subject, scan_skills
 from ga_memory.scan.model import Report
-from ga_memory.skills.export import AgentSkill, as_agent_skill
+from ga_memory.skills.export import AgentSkill
 from ga_memory.skills.finding import is_entry
-from ga_memory.skills.installed import files_of
 from ga_memory.skills.model import Output
-from ga_memory.skills.reconcile import bytes_of, mode_of
+from ga_memory.skills.reconcile import bytes_of
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.frontmatter import parse_page, render_page
 from ga_memory.store.secrets import find_secrets, mask_secrets
@@ -40,25 +40,25 @@ class Packed:
 
 def pack(offer: Offer, card: Card, accepted: Collection[str]) -> Packed:
     """Raises if the skill must be withheld."""
-    if any(os.path.lexists(part) and Path(part).resolve() != Path(part) for part in offer.parts):
-        raise GaMemoryError("its folder or script is a link, and links are not followed.")
     if is_entry(offer.entry.name):
+        refuse_links(offer)
         return _pack_files(_own_files(offer.entry), offer.entry.name, card, accepted)
     with tempfile.TemporaryDirectory(prefix="ga-memory-") as scratch:
-        return _pack_files(_exported(offer.entry, Path(scratch)), _ENTRY, card, accepted)
+        write_as_skill(offer, Path(scratch))
+        return _pack_files(list_tree(Path(scratch)), _ENTRY, card, accepted)
 
 
 def _pack_files(files: list[TreeFile], entry: str, card: Card, accepted: Collection[str]) -> Packed:
     public = [file for file in files if not is_private(file.source)]
     if len(public) > _MAX_FILES or sum(file.size for file in public) > _MAX_BYTES:
-        raise GaMemoryError(f"it is over the limit of {_MAX_BYTES >> 20} MiB or {_MAX_FILES:,} files.")
+        raise GaMemoryError(f"It is over the limit of {_MAX_BYTES >> 20} MiB or {_MAX_FILES:,} files.")
     [report] = scan_skills([Subject(card.name, card.id[0], public)], accepted=accepted)
     if report.verdict == "block":
         worst = next(finding for finding in report.findings if not finding.accepted)
-        raise GaMemoryError(f"the scan blocks it ({worst.rule} in {worst.file}:{worst.line}).")
+        raise GaMemoryError(f"The scan blocks it ({worst.rule} in {worst.file}:{worst.line}).")
     outputs = {file.path: cleaned for file in public if (cleaned := _without_secrets(file))}
     if entry not in outputs:
-        raise GaMemoryError(f"its {entry} leads to a private file.")
+        raise GaMemoryError(f"Its {entry} leads to a private file.")
     left_out = [file.path for file in files if file.path not in outputs]
     outputs[_ENTRY] = _described(bytes_of(outputs.pop(entry)), card)
     return Packed(report, AgentSkill(card.name, card.description, outputs, []).zipped(folder=False), left_out)
@@ -68,21 +68,6 @@ def _own_files(entry: Path) -> list[TreeFile]:
     """Without the skills nested in it. Unlike migration, without what it cites outside its folder, too."""
     skills = set(map(os.path.dirname, entries_at(str(entry))))
     return list_tree(entry.parent, skip=lambda inner: str(inner) in skills or inner.name in NEVER_CONTENT)
-
-
-def _exported(sop: Path, folder: Path) -> list[TreeFile]:
-    """An SOP as the skill that clients will get, since that is what must be scanned."""
-    sources = [output.content for output in files_of(sop).values() if isinstance(output.content, TreeFile)]
-    private = {file.path.removeprefix(f"{sop.stem}/") for file in sources if is_private(file.source)}
-    # The export joins an SOP's pages, after which one of them can no longer be left out.
-    if any(path.lower().endswith(".md") for path in private):
-        raise GaMemoryError("its folder holds private memory.")
-    for path, output in as_agent_skill(sop).files.items():
-        if path not in private:
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_bytes(bytes_of(output))
-            (folder / path).chmod((mode_of(output) or 0) | 0o644)
-    return list_tree(folder)
 
 
 def _without_secrets(file: TreeFile) -> Output | None:

@@ -48,7 +48,7 @@ def open_hub(home: Home, folder: Path, *, host: str, port: int, token_env: str =
             )
             home.listener.notice(f"Warning: this is plain HTTP beyond loopback. {readers}.")
         catalog.load()
-        watcher = Watcher(catalog)
+        watcher = Watcher(catalog, home.listener)
         settings = uvicorn.Config(
             Guard(make_app(catalog, watcher.before_request), token, local_only=local and not token),
             lifespan="off",
@@ -59,13 +59,19 @@ def open_hub(home: Home, folder: Path, *, host: str, port: int, token_env: str =
             limit_concurrency=_MAX_CONNECTIONS,
             timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
         )
-        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        url = f"http://{_reachable_as(host)}:{listener.getsockname()[1]}"
         listener.listen(_MAX_CONNECTIONS)
         watcher.start()
         try:
             yield OpenHub(url, len(catalog), uvicorn.Server(settings), listener)
         finally:
             watcher.stop()
+
+
+def _reachable_as(host: str) -> str:
+    if host in ("", "0.0.0.0", "::"):
+        return socket.gethostname()
+    return f"[{host}]" if ":" in host else host
 
 
 def _token(variable: str) -> str:

@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 
 from ga_memory.hubs.server.catalog import Catalog
+from ga_memory.store.home import Listener
 
 # Up to this many skills, looking through the folder is quick enough to do for every request.
 _FEW = 100
@@ -19,7 +20,9 @@ class _StoppedError(Exception):
 
 
 class Watcher:
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: Catalog, listener: Listener) -> None:
+        self._listener = listener
+        self._has_told = False
         self._catalog = catalog
         self._last_request = self._turn_ends = 0.0
         self._stopping = threading.Event()
@@ -45,12 +48,18 @@ class Watcher:
                 while time.monotonic() < due:
                     self._give_way()
                     if not self._catalog.scan_one():
+                        self._tell_once()
                         self._stopping.wait(due - time.monotonic())
                 started = time.thread_time()
                 # A folder may vanish under the walk; the next one sees what is left.
                 with suppress(OSError):
                     self._catalog.refresh(self._give_way)
                 rest = (time.thread_time() - started) * _REST_PER_SECOND_OF_WORK
+
+    def _tell_once(self) -> None:
+        if not self._has_told:
+            self._has_told, stats = True, self._catalog.stats()
+            self._listener.notice(f"Scanned all skills: {stats.total:,} served, {stats.withheld:,} withheld.")
 
     def _give_way(self) -> None:
         """Wait for a lull, since a busy thread slows all others. Under steady load, take short turns."""

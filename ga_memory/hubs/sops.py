@@ -1,0 +1,34 @@
+"""An SOP from a hub's folder, with its scripts, as the skill that clients get."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from ga_memory.hubs.offers import Offer
+from ga_memory.hubs.privacy import is_private
+from ga_memory.skills.export import as_agent_skill
+from ga_memory.skills.installed import files_of
+from ga_memory.skills.reconcile import bytes_of, mode_of
+from ga_memory.store.errors import GaMemoryError
+from ga_memory.store.tree import TreeFile
+
+
+def refuse_links(offer: Offer) -> None:
+    if any(os.path.lexists(part) and Path(part).resolve() != Path(part) for part in offer.parts):
+        raise GaMemoryError("Its folder or script is a link, and links are not followed.")
+
+
+def write_as_skill(offer: Offer, folder: Path) -> None:
+    refuse_links(offer)
+    sop = offer.entry
+    sources = [output.content for output in files_of(sop).values() if isinstance(output.content, TreeFile)]
+    private = {file.path.removeprefix(f"{sop.stem}/") for file in sources if is_private(file.source)}
+    # The export joins an SOP's pages, after which one of them can no longer be left out.
+    if any(path.lower().endswith(".md") for path in private):
+        raise GaMemoryError("Its folder holds private memory.")
+    for path, output in as_agent_skill(sop).files.items():
+        if path not in private:
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_bytes(bytes_of(output))
+            (folder / path).chmod((mode_of(output) or 0) | 0o644)
