@@ -16,6 +16,7 @@ from ga_memory.store.archives.model import Chunks
 USER, ASSISTANT = b"=== USER ===", b"=== ASSISTANT ==="
 MAX_RECORD = 8 << 20
 _KEPT_TAIL = 1 << 16
+_DAY = 86400
 _MAX_MARKER = 512
 _MARKER = re.compile(
     rb"\n=== (Prompt|Response) ===(?: (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d))?(?: .{0,400})?\r?(?=\n)"
@@ -115,11 +116,11 @@ class _Unfinished:
         if _NATIVE.match(self.body):
             return False  # Its line ends are escaped.
         ours, theirs = self.marker.time, marker.time
-        in_order = ours and theirs and ours < theirs and not self.last_quoted
-        if in_order and self.body.endswith(_USUAL_ENDS[self.marker.is_prompt]):
+        gap = (theirs - ours).total_seconds() if ours and theirs else None
+        on_time = gap is not None and 0 < gap < _DAY
+        if on_time and not self.last_quoted and self.body.endswith(_USUAL_ENDS[self.marker.is_prompt]):
             return False
         inside_block = self._examine()
-        gap = (theirs - ours).total_seconds() if ours and theirs else None
         if self.marker.is_prompt:
             return self._prompt_quotes(marker, gap, inside_block)
         after_blank_line = self.body.endswith((b"\n", b"\n\r"))
@@ -132,10 +133,12 @@ class _Unfinished:
             return True
         if gap is not None and gap < 0:
             clocks_went_back = -3600 <= gap <= -3000 and not self.last_quoted
-            return inside_block or (bool(self._open or self.last_quoted) and not clocks_went_back)
+            return inside_block or (
+                bool(self._has_system_text or self._open or self.last_quoted) and not clocks_went_back
+            )
         if self.last_quoted and self.last_quoted.is_prompt and self._continues_quote(marker):
             return not marker.is_prompt
-        return inside_block and not gap
+        return inside_block and (not gap or (gap > _DAY and not marker.is_prompt))
 
     def _continues_quote(self, marker: Marker) -> bool:
         """A quote from the past gives itself away by its times. This is for the others."""
