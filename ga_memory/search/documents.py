@@ -222,6 +222,7 @@ def _with_cues(home: Home, page: Document, path: Path, text: str) -> Document:
     return page._replace(
         summary=entry.triggers,
         keys=cues.as_keys([name if cues.as_about(name) else masked(entry.name), *phrases]),
+        name="" if page.bundled else cues.as_about(name),
         about=cues.as_about(f"{name} {page.title.removesuffix(path.name)} {entry.triggers}"),
     )
 

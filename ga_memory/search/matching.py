@@ -106,7 +106,7 @@ class Matches:
 
 def _lone_characters(query: str) -> set[str]:
     """The Chinese characters that are a word by themselves: those with no other telling one beside them."""
-    lone = set()
+    lone: set[str] = set()
     for run in filter(is_dense, runs(query)):
         pieces = "".join(" " if is_stop_word(character) else character for character in run).split()
         lone.update(piece for piece in pieces or [run] if len(piece) == 1)

@@ -36,7 +36,7 @@ class Document(NamedTuple):
 
     A `stamp` that is the same as last time spares reading the member. `note` is a note's id.
     `bundled` marks the SOPs that come with ga-memory, which are manuals rather than the user's memory.
-    `keys` and `about` are what `recall` goes by: phrases that trigger it, and words on when it is wanted.
+    `recall` goes by `keys`, the phrases that trigger it, and by the words of its `name` and `about` its use.
     """
 
     layer: str
@@ -58,4 +58,5 @@ class Document(NamedTuple):
     summary: str = ""
     passages: Sequence[Passage] = ()
     keys: Sequence[str] = ()
+    name: str = ""
     about: str = ""

@@ -72,7 +72,9 @@ def search(
 ) -> list[Hit]:
     """The best hits first. Notes of other projects and sessions are left out, unless `everywhere`."""
     require_reading(home)
-    view = filtered(EVERYTHING if everywhere else in_scope(home, project, session), filters or Filters())
+    filters = filters or Filters()
+    any_session = filters.scope == "session" and not session
+    view = filtered(EVERYTHING if everywhere or any_session else in_scope(home, project, session), filters)
     return ask(home, lambda db: find(db, query, view, limit), project)
 
 

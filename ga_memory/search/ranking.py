@@ -133,7 +133,8 @@ def _seeds(db: sqlite3.Connection, matches: Matches, periods: list[Period], coun
 def _rows(db: sqlite3.Connection, view: View, candidates: set[int]) -> dict[int, _Row]:
     rows = db.execute(
         "SELECT p.id, coalesce(p.time, d.time), p.author, p.speaker, p.length, p.asks, p.dated, d.type,"
-        " d.author = 'user', d.pinned, d.bundled, d.status = 'active' AND (d.expires IS NULL OR d.expires > ?)"
+        " d.author = 'user', d.pinned, d.bundled,"
+        " d.status = 'active' AND (d.expires IS NULL OR d.expires > ?)"
         f" FROM passages p CROSS JOIN documents d ON d.id = p.id >> {POSITION_BITS}"
         f" WHERE p.id IN ({','.join(map(str, candidates))}) AND {view.condition}",
         [time.time(), *view.values],

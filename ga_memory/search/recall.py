@@ -20,7 +20,7 @@ NOTHING_KNOWN = "Nothing is known about this."
 MAX_ITEMS = 5
 _PER_KIND = {"hot": 3, "term": 3, "lesson": 3, "sop": 2}
 """In the order in which they are shown."""
-_RUNNER_UP = 0.6
+_RUNNER_UP = 0.7
 _TEXT_CHARACTERS = 2000
 _SOP_CHARACTERS = 160
 _FALLBACK_COVERAGE = 0.6

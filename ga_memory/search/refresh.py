@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sqlite3
 import time
 import zlib
@@ -20,7 +21,6 @@ A glance misses a note that was edited in place, and waits neither for a long ba
 """
 
 _BATCH_SECONDS = 2.0
-_QUICK_SECONDS = 1.0
 
 
 class _Known(NamedTuple):
@@ -97,21 +97,35 @@ def _update(db: sqlite3.Connection, home: Home, stale: list[_Stale], quick: bool
     work = [(folder, _changed_files(db, folder)) for folder in stale]
     total, done, batch_started = sum(len(changed) for _, changed in work), 0, time.monotonic()
     for folder, changed in work:
+        _put_folder(db, home, folder, UNSETTLED, UNSETTLED)  # Until its last file is in.
+        if quick:  # With time for one batch only, what was just added must be in it.
+            changed.sort(key=lambda file: -_modified(home.locate(folder.label) / file[0]))
         for name, stamp in changed:
             _update_file(db, home, folder, name, stamp)
             home.listener.progress("Indexing", done := done + 1, total)
-            if time.monotonic() - batch_started > (_QUICK_SECONDS if quick else _BATCH_SECONDS):
+            if time.monotonic() - batch_started > _BATCH_SECONDS:
                 db.commit()
                 if quick:
                     return
                 db.execute("BEGIN IMMEDIATE")
                 batch_started = time.monotonic()
         if listing := folder.listing:
-            row = packed(folder.label), _key(home, folder.area), listing.stamp, _contents(listing)
-            db.execute("REPLACE INTO folders VALUES (?, ?, ?, ?)", row)
+            _put_folder(db, home, folder, listing.stamp, _contents(listing))
         else:
             db.execute("DELETE FROM folders WHERE path = ?", [packed(folder.label)])
     db.commit()
+
+
+def _put_folder(db: sqlite3.Connection, home: Home, folder: _Stale, stamp: int, contents: int) -> None:
+    row = packed(folder.label), _key(home, folder.area), stamp, contents
+    db.execute("REPLACE INTO folders VALUES (?, ?, ?, ?)", row)
+
+
+def _modified(path: Path) -> float:
+    try:
+        return path.stat().st_mtime
+    except OSError:
+        return math.inf
 
 
 def _changed_files(db: sqlite3.Connection, folder: _Stale) -> list[tuple[str, int | None]]:

@@ -30,7 +30,7 @@ TABLES = (
     "CREATE INDEX passages_by_time ON passages (time)",
     "CREATE INDEX passages_by_addressee ON passages (addressee, author) WHERE addressee != ''",
     f"CREATE VIRTUAL TABLE terms USING fts5(head, text, content='', tokenize='{TOKENIZER}')",
-    f"CREATE VIRTUAL TABLE cues USING fts5(key, about, tokenize='{TOKENIZER}')",
+    f"CREATE VIRTUAL TABLE cues USING fts5(key, name, about, tokenize='{TOKENIZER}')",
 )
 
 

@@ -20,7 +20,8 @@ def snippet(text: str, terms: Sequence[str]) -> tuple[int, str]:
     line = " ".join(lines[offset].split())
     width = _WIDTH if line.isascii() else _WIDTH * 2 // 3
     if len(line) <= width:
-        return offset, shorten(" ".join(lines[offset:]) if line.startswith("#") else line, width)
+        below = next(filter(str.strip, lines[offset + 1 :]), "") if line.startswith("#") else ""
+        return offset, shorten(f"{line} {below}" if not below.startswith("```") else line, width)
     folded = fold(line)
     starts = sorted({0} | {max(0, at - _LEAD) for stem in stems if (at := folded.find(stem)) >= 0})
     start = min(max(starts, key=lambda at: _worth(line[at : at + width - 10], stems)), len(line) - width + 1)

@@ -13,7 +13,7 @@ from ga_memory.search.terms import index_text
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.home import Home
 
-_DOCUMENT_COLUMNS = [name for name in Document._fields if name not in ("passages", "keys", "about")]
+_DOCUMENT_COLUMNS = [name for name in Document._fields if name not in ("passages", "keys", "name", "about")]
 _PUT_DOCUMENT = (
     f"REPLACE INTO documents (id, path, {', '.join(_DOCUMENT_COLUMNS)}) "
     f"VALUES (?, ?{', ?' * len(_DOCUMENT_COLUMNS)})"
@@ -68,9 +68,11 @@ def _store(db: sqlite3.Connection, number: int, label: str, document: Document, 
         "INSERT INTO terms (rowid, head, text) VALUES (?, ?, ?)",
         [(row, index_text(passage.head), index_text(passage.text)) for row, passage in added],
     )
-    cues = [("", document.about)] * bool(document.about) + [(key, "") for key in document.keys]
+    cues = [("", document.name, document.about)] * bool(document.about) + [
+        (key, "", "") for key in document.keys
+    ]
     db.executemany(
-        "INSERT INTO cues (rowid, key, about) VALUES (?, ?, ?)",
+        "INSERT INTO cues (rowid, key, name, about) VALUES (?, ?, ?, ?)",
         [(row, *cue) for row, cue in zip(range(first, last), cues, strict=False)],
     )
 

@@ -17,7 +17,8 @@ from ga_memory.search.words import is_everyday, is_stop_word
 _MAX_TERMS = 150
 _MAX_ROWS = 200
 _KEY_SCORE = 2.0
-_ENOUGH = ((0.6, 0.0), (0.34, 1.3), (0.15, 2.5), (0.0, 4.0))
+_IN_NAME = 1.5
+_ENOUGH = ((0.6, 0.9), (0.28, 1.3), (0.15, 2.5), (0.0, 4.0))
 """A description fits if it has this share of the text's telling words, and this many of them by rarity."""
 
 
@@ -58,15 +59,18 @@ def _by_description(db: sqlite3.Connection, terms: list[str], view: View) -> dic
     found: defaultdict[int, dict[str, float]] = defaultdict(dict)
     for term in terms:
         if units := telling.intersection(_units(term)):
-            documents = [document for (document,) in db.execute(query, [f'about:"{term}"', *view.values])]
-            rarity = 1 / (1 + math.log(max(len(documents), 1)) / 5)
-            for document in documents:
-                found[document].update({unit: max(rarity, found[document].get(unit, 0)) for unit in units})
+            described, named = (
+                {document for (document,) in db.execute(query, [f'{column}:"{term}"', *view.values])}
+                for column in ("about", "name")
+            )
+            for document in described:
+                worth = (_IN_NAME if document in named else 1) / (1 + math.log(len(described)) / 5)
+                found[document].update({unit: max(worth, found[document].get(unit, 0)) for unit in units})
     whole = sum(map(_size, telling))
     return {
         document: (
             sum(map(_size, units)) / whole,
-            sum(_size(unit) * rarity for unit, rarity in units.items()),
+            sum(_size(unit) * worth for unit, worth in units.items()),
         )
         for document, units in found.items()
     }

@@ -57,7 +57,8 @@ def is_stop_word(term: str) -> bool:
 
 
 def is_everyday(term: str) -> bool:
-    return term in _EVERYDAY
+    plain_forms = (term.removesuffix(ending) for ending in ("s", "ed", "ing"))
+    return not _EVERYDAY.isdisjoint((term, *plain_forms)) or (term.isdigit() and len(term) < 3)
 
 
 def forms_of(term: str) -> list[str]:

@@ -102,6 +102,7 @@ def test_notes_stay_within_their_scope(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path / "ours")
     assert snippets(cli, "mango") == ["mango ours"]
     assert sorted(snippets(cli, "mango", "--session", "s1")) == ["mango ours", "mango private"]
+    assert snippets(cli, "mango", "--scope", "session") == ["mango private"]
     assert len(snippets(cli, "mango", "--everywhere")) == 3
 
 

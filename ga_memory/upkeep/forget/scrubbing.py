@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
@@ -82,6 +83,18 @@ def scrub(
         data = _write("".join(line for number, line in enumerate(lines, 1) if number not in doomed), views[0])
     result.data = None if whole_goes or (shape == "turns" and not data) else data
     return result
+
+
+def without_facts_on(subject: Subject, evidence: bytes) -> bytes:
+    """The record of a fact repeats its value, so it goes when the fact's line in L2 does."""
+    try:
+        record = json.loads(evidence)
+        record["facts"] = [
+            fact for fact in record["facts"] if not subject.is_in(f"{fact['key']}: {fact['value']}")
+        ]
+    except (ValueError, LookupError, TypeError):
+        return evidence
+    return json.dumps(record, ensure_ascii=False, indent=2).encode("utf-8", "backslashreplace") + b"\n"
 
 
 def _is_wide(decoded: Text | None) -> bool:

@@ -17,7 +17,7 @@ from ga_memory.store.home import Home
 from ga_memory.store.names import first_free
 from ga_memory.store.transaction import Transaction
 from ga_memory.upkeep.forget import places
-from ga_memory.upkeep.forget.scrubbing import is_binary, mentions, scrub
+from ga_memory.upkeep.forget.scrubbing import is_binary, mentions, scrub, without_facts_on
 from ga_memory.upkeep.forget.subject import Subject
 
 NAME_LINE = 0
@@ -129,7 +129,11 @@ class Sweep:
                     path, "It is a document or archive that ga-memory cannot rewrite. Edit or delete it."
                 )
             return data
-        return self._content(path, None, data)
+        new = self._content(path, None, data)
+        if new != data and self._delete and self._chosen is None and path == self._home.state / "facts.json":
+            rest = without_facts_on(self._subject, data)
+            return scrub(self._subject, rest, "record", delete=True, wanted=lambda line: True).data
+        return new
 
     def _content(self, path: Path, member: str | None, data: bytes) -> bytes | None:
         if not mentions(self._subject, data):
