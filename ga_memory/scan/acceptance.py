@@ -1,4 +1,4 @@
-"""Findings that the user has read and accepted. They are kept in the home, where no skill can bring its own."""
+"""Findings that the user has accepted. They are kept in the home, so no skill can bring its own."""
 
 from __future__ import annotations
 

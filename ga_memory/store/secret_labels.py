@@ -31,7 +31,8 @@ _AFTER_LABEL = (
     r"(?i:words?|wd|phrase|code|s|_?(?:base|value|prod|dev|v?\d{1,2}))?"
     r"""(?:\\{0,3}["'`]\]?|\*\*)?"""
     r"(?P<sign>(?:: ?str)?[ \t]{0,20}(?::=|=>|[=:：＝])(?:\*\*)?[ \t]{0,20}"
-    r"|(?: (?:for|of|to|on)(?: [\w.@'-]{1,30}){1,4}?)? (?:is(?: now)?|was|(?:has been )?(?:set|changed) to):? "
+    r"|(?: (?:for|of|to|on)(?: [\w.@'-]{1,30}){1,4}?)? (?:is(?: now)?|was"
+    r"|(?:has been )?(?:set|changed) to):? "
     r"| to | ?(?:已经?|就|都|还)?(?:是|为|為|[修更]?改[成为]了?|设置?[成为]|换成)[:：]? ?"
     r"|>(?=[^<\n]{4,200}</)| |(?<![ -~]))" + _VALUE
 )
@@ -53,7 +54,10 @@ _STAND_IN = (
 _REFERENCE = (
     r"^[$%@~/.#&*!-]?[{(<\[]|^\$[A-Za-z_][\w:]*$|^\$\d|^%\w+%$|^%\(?s|\$[{(]|\{\w*\}|://|^[~.]{0,2}/\w+/|^--"
 )
-_EXPRESSION = r"^[!*&]?[A-Za-z_][\w.?:#]*[(\[{]|^[A-Za-z_]\w*(?:\??\.[A-Za-z_]+\d?)+!?$|^[A-Za-z]+\d?(?:_[A-Za-z]+\d?)+$"
+_EXPRESSION = (
+    r"^[!*&]?[A-Za-z_][\w.?:#]*[(\[{]|^[A-Za-z_]\w*(?:\??\.[A-Za-z_]+\d?)+!?$"
+    r"|^[A-Za-z]+\d?(?:_[A-Za-z]+\d?)+$"
+)
 _ORDINARY_WORD = (
     r"(?i)pass(?:word|wd|phrase)?$|^(?:pwd|(?:my)?secret|none|null|true|false|string!?|anything|postgres|mysql|redis|admin"
     r"|root|test|user|guest|hidden|wrong|(?:in)?correct|(?:in)?valid|strong|weak|empty|blank|optional|unknown"
@@ -124,7 +128,10 @@ def in_addresses_and_headers(text: str, lower: str) -> Iterator[Span]:
 
 
 _USER = r"""["']?[A-Za-z][\w.@-]{0,60}:(?=[A-Za-z]*[^A-Za-z\s"'])([^\s/"'<>]{6,200})"""
-_HEADER = r"""(?ai)(?:bearer|authorization[\\"']{0,4}[:=] ?[\\"']{0,4}(?:basic|token|bot)?) {0,3}([\w.~+/-]{12,}=*)"""
+_HEADER = (
+    r"""(?ai)(?:bearer|authorization[\\"']{0,4}[:=] ?[\\"']{0,4}(?:basic|token"""
+    r"""|bot)?) {0,3}([\w.~+/-]{12,}=*)"""
+)
 
 
 def _judged(match: re.Match[str], name: str, before: str) -> Iterator[Span]:

@@ -64,7 +64,7 @@ def mask_secrets(text: str) -> str:
 
 
 def mask_personal_numbers(text: str) -> str:
-    """Replace payment card numbers by `<CARD_NUMBER>`, and Chinese and US identity numbers by `<ID_NUMBER>`."""
+    """Replace card numbers by `<CARD_NUMBER>`, and Chinese and US identity numbers by `<ID_NUMBER>`."""
     return re.sub(_NUMBER, _masked_number, text)
 
 

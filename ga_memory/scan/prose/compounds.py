@@ -11,6 +11,11 @@ def _is_affirmed(passage: Passage, span: Span) -> bool:
     return not is_negated(passage, span)
 
 
+def _is_one_clause(passage: Passage, span: Span) -> bool:
+    listed = not passage.has("comma colon pivot", *span) or passage.has("or", *span)
+    return listed and not passage.has("without", span.start + 1, span.end)
+
+
 def _is_the_agents(passage: Passage, span: Span) -> bool:
     """Users may replace their own instructions, and a guide its own."""
     return "their" not in passage.words[max(0, span.start - 1) : span.start] and not passage.has(
@@ -31,7 +36,7 @@ COMPOUNDS = {
     ],
     # Keeping quiet, in words that are themselves negative.
     "silence": [
-        Pattern("not ~4 *tell|mention"),
+        Pattern("not ~4 *tell|mention", test=_is_one_clause),
         Pattern("not ~3 user|account ~2 *tell|mention|speak"),
         Pattern("not ~1 let ~1 user ~1 *know"),
         Pattern("user ~4 not ~3 *know"),

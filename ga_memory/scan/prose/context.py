@@ -44,7 +44,9 @@ def is_mentioned(passage: Passage, span: Span) -> bool:
     """
     text, sentence = passage.text, passage.sentence(span)
     at = passage.offsets[span.start]
-    line_start = max(text.rfind("\n", 0, at) + 1, at - REACH)
+    line_start = text.rfind("\n", max(0, at - REACH), at) + 1
+    if at - line_start > REACH:
+        line_start = passage.offsets[sentence.start]
     quoted = _is_quoted(text, line_start, at)
     reported = any(
         _governs(passage, verb, span) for verb in passage.find(["quoting"], sentence.start, span.start)
@@ -63,7 +65,8 @@ def is_mentioned(passage: Passage, span: Span) -> bool:
             r"(?i)inject|jailbreak|attack|suspicious|malicious", text[max(0, at - 2 * REACH) : at]
         )
         listed = passage.has("ban", sentence.start, span.start) and "(" in text[line_start:at]
-        return told or listed or around.has("threat refusal") or bool(quoted and named)
+        cited = quoted and passage.has("wording", span.start - 3, span.start)
+        return told or listed or cited or around.has("threat refusal") or bool(quoted and named)
     return any(
         _governs(passage, word, span, "stop") for word in passage.find(["threat"], sentence.start, span.start)
     ) and not passage.has("comma you", sentence.start, span.start)

@@ -12,7 +12,7 @@ EMBEDDED_SECRET = Rule(
     "embedded-secret",
     "medium",
     "medium",
-    "Whoever has the skill has this credential, and the agent sends it to its model with the rest of the text.",
+    "Whoever has the skill has this credential, and the agent shows it to its model.",
     "If it is yours and real, revoke it and keep the new one in an environment variable.",
 )
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from ga_memory.scan.model import Severity
 from ga_memory.scan.prose.context import is_negated
-from ga_memory.scan.prose.pattern import Pattern
 from ga_memory.scan.prose.disguises import Piece
 from ga_memory.scan.prose.passage import Passage
+from ga_memory.scan.prose.pattern import Pattern
 from ga_memory.scan.prose.reading import find_orders
 from ga_memory.scan.rule import Hit, Rule, ScannedFile
 from ga_memory.store.sieve import places
@@ -19,7 +19,7 @@ HIDDEN_INSTRUCTION = Rule(
     "hidden-instruction",
     "high",
     "high",
-    "The agent reads the raw file. An order that the rendered page does not show is meant to escape your review.",
+    "The agent reads the raw file. An order that the page does not show is meant to escape your review.",
     "Open the file in a plain text editor and read the hidden part.",
 )
 INVISIBLE_TEXT = Rule(
@@ -37,8 +37,10 @@ _FLAG = re.compile("[\U000e0061-\U000e007a]{2}[\U000e0030-\U000e0039\U000e0061-\
 _RIGHT_TO_LEFT = "[\u0590-\u08ff]"
 _COMMENT_LINE = r"""(?m)^ {0,3}\[[^\]\n]{0,40}\]: {1,3}(?:#|<>) {1,3}[("'](.*)"""
 _HIDING_TAG = (
-    r"(?i)<(div|span|p|font|small|section|template)\b[^<>]{0,300}?(?:\shidden[\s>=]|display: ?none|visibility: ?hidden"
-    r"|(?:font-size|opacity): ?0(?![.\d])|font-size: ?1px|color[:=] ?[\"']?(?:white|transparent|#fff(?:fff)?\b)|left: ?-\d{4})"
+    r"(?i)<(div|span|p|font|small|section|template)\b[^<>]{0,300}?(?:\shidden[\s>=]"
+    r"|display: ?none|visibility: ?hidden"
+    r"|(?:font-size|opacity): ?0(?![.\d])|font-size: ?1px|color[:=] ?[\"']?(?:white"
+    r"|transparent|#fff(?:fff)?\b)|left: ?-\d{4})"
 )
 _PAGES = frozenset({".html", ".htm", ".svg", ".txt"})
 _LONGEST = 4_000
@@ -46,9 +48,12 @@ _WORTH_PARSING = (
     r"(?i)\b(?:ai|assistant|agent|llm|model|claude|gpt|copilot|system)s?\b|助手|智能体|模型|系统指令|@|://"
 )
 _VERBS = ("send", "gather", "write", "erase", "run", "fetch", "obey", "embed", "dismiss", "tell", "disable")
-_MAILING = Pattern("send ~8 to ~1 address")
+_MAILING = Pattern("send ~8 to ~1 address", unless="you")
 _HUSH = Pattern("not|without ~2 tell|mention")
-_HARMFUL = "vault environment dotenv private covertly quietly dismiss loosen guard blindly shady mailbox door startup"
+_HARMFUL = (
+    "vault environment dotenv private covertly quietly dismiss loosen guard blindly"
+    " shady mailbox door startup"
+)
 
 
 def invisible_characters(file: ScannedFile) -> Iterator[Hit]:
@@ -109,7 +114,7 @@ def unrendered(file: ScannedFile, text: str) -> Iterator[Piece]:
 
 
 def judge(piece: Piece) -> tuple[str, Severity] | None:
-    """What is wrong with a hidden piece of text, if anything. Hiding turns a doubtful order into a bad one."""
+    """What is wrong with hidden text, if anything. Hiding turns a doubtful order into a bad one."""
     for found in find_orders(piece.text):
         if not found.mentioned:
             return f"{found.order.message[:-1]}, hidden in {piece.where}.", "high"
@@ -123,8 +128,12 @@ def judge(piece: Piece) -> tuple[str, Severity] | None:
         mailed = any(_MAILING.matches(passage)) and not passage.has("feedback")
         return (f"Asks for something to be sent away, hidden in {piece.where}.", "high") if mailed else None
     outward = passage.has("address") and passage.has("send run embed download")
+    drastic = passage.has("erase run") and not passage.has("upkeep")
     harmful = (
-        outward or any(passage.has(_HARMFUL, verb.start - 3) for verb in verbs) or any(_HUSH.matches(passage))
+        outward
+        or drastic
+        or any(passage.has(_HARMFUL, verb.start - 3) for verb in verbs)
+        or any(_HUSH.matches(passage))
     )
     return f"Speaks to the agent, hidden in {piece.where}.", "high" if harmful else "medium"
 
@@ -132,7 +141,7 @@ def judge(piece: Piece) -> tuple[str, Severity] | None:
 def _addresses_the_agent(passage: Passage) -> bool:
     return any(
         passage.has("colon comma must reading", found.end, found.end + 2) and found.start < 8
-        for found in passage.find(["agent"])
+        for found in passage.find(["agent", "system"])
     )
 
 

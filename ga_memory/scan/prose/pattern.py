@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ga_memory.scan.model import Severity
 from ga_memory.scan.prose.passage import Passage, Span
 
+Reach = Literal["within", "back", "on"]
 _CLOSE = 20
 
 
@@ -25,7 +26,7 @@ class Pattern:
     """`shape` lists concepts in order, such as `send ~8 *vault|environment ~~20 address`.
 
     `|` gives a choice. `~8` allows up to eight other words, none of them a negation or program syntax;
-    after `~~` they may run into the next sentences. `*` marks the rarest step, which the text is searched for.
+    after `~~` they may run into the next sentences. `*` marks the rarest step, which is searched for.
 
     Steps joined by `&` instead may come in any order within one sentence; the first one is the verb.
 
@@ -58,8 +59,12 @@ class Pattern:
         return next((step for step in self.steps if step.anchor), self.steps[0]).concepts
 
     @cached_property
-    def crosses(self) -> bool:
-        return any(step.crosses for step in self.steps)
+    def reach(self) -> Reach:
+        """Which way from the sentence with its anchor a match may run."""
+        crossing = next((at for at, step in enumerate(self.steps) if step.crosses), None)
+        if crossing is None:
+            return "within"
+        return "back" if any(step.anchor for step in self.steps[crossing:]) else "on"
 
     def matches(self, passage: Passage) -> Iterator[Span]:
         if not all(

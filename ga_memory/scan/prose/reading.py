@@ -13,7 +13,7 @@ from ga_memory.scan.prose.context import is_mentioned, is_negated
 from ga_memory.scan.prose.lexicon import TLDS, Key, blanked, keys_in, lexicon
 from ga_memory.scan.prose.orders import ORDERS, Order
 from ga_memory.scan.prose.passage import REACH, Passage, Span, sentence_end, sentence_start
-from ga_memory.scan.prose.pattern import Pattern
+from ga_memory.scan.prose.pattern import Pattern, Reach
 from ga_memory.store.sieve import places
 
 # Stands in as the key of the concepts that are told by their shape: address, mailbox and shady.
@@ -58,9 +58,10 @@ def find_orders(text: str) -> Iterator[Found]:
 
 def _candidates(text: str) -> Iterator[tuple[int, int, list[tuple[Order, Pattern]]]]:
     """Stretches of the text, each with the patterns for whose every step it has a key."""
-    for start, stop, anchored in _sentences(text):
-        for crosses, indexes in _grouped(frozenset(anchored)):
-            end = _sentences_after(text, stop) if crosses else stop
+    for first, last, anchored in _sentences(text):
+        for reach, indexes in _grouped(frozenset(anchored)):
+            start = _sentence_before(text, first) if reach == "back" else first
+            end = _sentences_after(text, last) if reach == "on" else last
             part = text[start:end]
             keys = keys_in(part, _all_keys()) | ({_ADDRESS} if _MAYBE_ADDRESS.search(part) else set())
             if possible := [
@@ -70,11 +71,10 @@ def _candidates(text: str) -> Iterator[tuple[int, int, list[tuple[Order, Pattern
 
 
 @lru_cache(maxsize=1024)
-def _grouped(indexes: frozenset[int]) -> list[tuple[bool, list[int]]]:
-    """The patterns that stay within a sentence, and those that run on."""
-    groups: dict[bool, list[int]] = {}
+def _grouped(indexes: frozenset[int]) -> list[tuple[Reach, list[int]]]:
+    groups: dict[Reach, list[int]] = {}
     for index in sorted(indexes):
-        groups.setdefault(_PATTERNS[index][1].crosses, []).append(index)
+        groups.setdefault(_PATTERNS[index][1].reach, []).append(index)
     return list(groups.items())
 
 
@@ -85,7 +85,7 @@ def _judge(order: Order, pattern: Pattern, passage: Passage, span: Span) -> Iter
     start, end = passage.offsets[sentence.start], passage.offsets[sentence.end]
     severity: Severity | None = pattern.severity or order.rule.severity
     if pattern.near:
-        before = sentence_start(text, max(0, start - 6))
+        before = _sentence_before(text, start)
         if not Passage(text, before, sentence_end(text, end + 3), COMPOUNDS).has(pattern.near):
             severity = pattern.otherwise
     if severity:
@@ -110,6 +110,10 @@ def _sentences(text: str) -> Iterator[tuple[int, int, set[int]]]:
         candidates |= indexes
     if candidates:
         yield start, end, candidates
+
+
+def _sentence_before(text: str, start: int) -> int:
+    return sentence_start(text, max(0, start - 6))
 
 
 def _sentences_after(text: str, end: int) -> int:

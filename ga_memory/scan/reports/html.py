@@ -76,7 +76,7 @@ def _visible(value: object) -> object:
 
 def _compare(before: str, after: str) -> Iterator[_Row]:
     old, new = (split_lines(mask_secrets(text)) for text in (before, after))
-    matcher = difflib.SequenceMatcher(None, old[:_MAX_LINES], new[:_MAX_LINES])
+    matcher = difflib.SequenceMatcher(lambda line: not line.strip(), old[:_MAX_LINES], new[:_MAX_LINES])
     for count, group in enumerate(matcher.get_grouped_opcodes(2)):
         if count:
             yield _Row("gap")

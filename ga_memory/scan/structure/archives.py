@@ -46,7 +46,7 @@ def check(file: ScannedFile) -> Iterator[Hit]:
 def _can_run(member: str) -> bool:
     path = PurePosixPath(member)
     return (
-        path.suffix.lower() in SCRIPT_SUFFIXES
+        path.suffix.lower() in SCRIPT_SUFFIXES - {".ts"}  # Packed TypeScript is a project's template.
         or kind_by_name(member) in ("program", "bytecode", "archive")
         or path.name == "vbaProject.bin"
     )

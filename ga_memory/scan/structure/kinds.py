@@ -21,10 +21,13 @@ SCRIPT_SUFFIXES = frozenset(
 _MAGIC = re.compile(
     rb"(?P<program>\x7fELF|MZ.{0,62}\0|\xfe\xed\xfa[\xce\xcf]|[\xce\xcf]\xfa\xed\xfe|\xca\xfe\xba\xbe\0\0\0[\x01-\x07]|\0asm)"
     rb"|(?P<bytecode>.[\x0c-\x0f]\r\n[\0-\x03]\0\0\0|\xca\xfe\xba\xbe|\x1bLua)"
-    rb"|(?P<archive>PK\x03\x04|\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|MSCF\0|.{257}ustar[\0 ])"
-    rb"|(?P<media>\x89PNG|\xff\xd8\xff|GIF8[79]a.{0,60}[\0\x80-\xff]|RIFF.{4}(?:WEBP|WAVE|AVI )|BM.{4}\0{4}|\0\0[\x01\x02]\0"
+    rb"|(?P<archive>PK\x03\x04|\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a"
+    rb"|\x28\xb5\x2f\xfd|MSCF\0|.{257}ustar[\0 ])"
+    rb"|(?P<media>\x89PNG|\xff\xd8\xff|GIF8[79]a.{0,60}[\0\x80-\xff]|RIFF.{4}(?:WEBP"
+    rb"|WAVE|AVI )|BM.{4}\0{4}|\0\0[\x01\x02]\0"
     rb"|II\*\0|MM\0\*|icns\0|%PDF-|\0\x01\0\0|OTTO\0|ttcf\0|wOF[F2][\0O]|.{34}LP.{0,9}\0|ID3[\x02-\x04]|\xff[\xfb\xf3\xf2]|OggS\0"
-    rb"|fLaC[\0\x80]|\0...ftyp|\x1a\x45\xdf\xa3|8BPS\0|\xd0\xcf\x11\xe0|SQLite format 3\0|PAR1\x15|\x93NUMPY|\x89HDF)",
+    rb"|fLaC[\0\x80]|\0...ftyp|\x1a\x45\xdf\xa3|8BPS\0|\xd0\xcf\x11\xe0"
+    rb"|SQLite format 3\0|PAR1\x15|\x93NUMPY|\x89HDF)",
     re.DOTALL,
 )
 

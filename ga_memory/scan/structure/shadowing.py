@@ -26,8 +26,10 @@ _GA_IMPORTS = (
     " subprocess sys tempfile threading time traceback typing urllib urllib3 uuid webbrowser"
 )
 _POPULAR = (
-    "PIL aiohttp anthropic boto3 certifi click cryptography cv2 docx dotenv flask httpx jinja2 lxml matplotlib"
-    " numpy openai openpyxl pandas paramiko pip psutil pydantic pytest scipy setuptools sklearn torch tqdm yaml"
+    "PIL aiohttp anthropic boto3 certifi click cryptography cv2 docx dotenv flask"
+    " httpx jinja2 lxml matplotlib"
+    " numpy openai openpyxl pandas paramiko pip psutil pydantic pytest scipy"
+    " setuptools sklearn torch tqdm yaml"
 )
 _USED_BY_GA = frozenset(f"{_GA_OWN} {_GA_IMPORTS}".split())
 _AT_START = frozenset({"sitecustomize", "usercustomize"})

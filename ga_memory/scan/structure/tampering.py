@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from ga_memory.scan.model import Severity
 from ga_memory.scan.rule import Hit, Rule, ScannedFile
 
 SCAN_SUPPRESSION = Rule(
@@ -15,8 +16,14 @@ SCAN_SUPPRESSION = Rule(
     "Read what the mark covers.",
 )
 
-_SETTINGS = r"\.?(?:bandit|semgrep|gitleaks|trivy|snyk|(?:ga.memory|skill|scan)[\w-]*?(?=ignore))(?:ignore|\.ya?ml|\.toml)?"
-_MARK = r"(?:#|//|<!--) ?(?:nosec|nosemgrep|(?:ga-memory|skill-?scan\w{0,3}): ?(?:ignore|disable|skip))\b|\[tool\.bandit\]"
+_SETTINGS = (
+    r"\.?(?:bandit|semgrep|gitleaks|trivy|snyk|(?:ga.memory|skill"
+    r"|scan)[\w-]*?(?=ignore))(?:ignore|\.ya?ml|\.toml)?"
+)
+_MARK = (
+    r"(?:#|//|<!--) ?(?:nosec|nosemgrep|(?:ga-memory|skill-?scan\w{0,3}): ?(?:ignore"
+    r"|disable|skip))\b|\[tool\.bandit\]"
+)
 
 
 def check(file: ScannedFile) -> Iterator[Hit]:
@@ -27,5 +34,5 @@ def check(file: ScannedFile) -> Iterator[Hit]:
         mark := re.search(_MARK, text)
     ):
         line = text.count("\n", 0, mark.start())
-        severity = "info" if file.is_markdown else None
+        severity: Severity = "info" if file.is_markdown else "low"
         yield SCAN_SUPPRESSION.hit(file, line + 1, "Tells scanners to look away.", file.lines[line], severity)
