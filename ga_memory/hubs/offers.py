@@ -94,11 +94,11 @@ def read_offer(offer: Offer) -> Candidate:
         return Candidate(offer.entry, offer.entry.parent.name, "", Page({}, "", 1), problem)
     if not candidate.is_lone or candidate.problem or candidate.page.text("description"):
         return candidate
-    head = candidate.page.body[:_HEAD_CHARACTERS]
-    title = re.search(r"^#+ (.*)", head, re.MULTILINE)
-    triggers = next(filter(None, map(said("use_when").fullmatch, split_lines(head))), None)
+    head = split_lines(candidate.page.body[:_HEAD_CHARACTERS])
+    title = next((line.strip("# ") for line in head if line.startswith("#")), "")
+    triggers = next(filter(None, map(said("use_when").fullmatch, head)), None)
     summary = triggers[1] or triggers[2] if triggers else candidate.description
-    description = ": ".join(filter(None, [title and title[1].strip(), summary]))
+    description = ": ".join(filter(None, [title, summary]))
     name = candidate.page.text("name") or candidate.name.removesuffix("_sop")
     return replace(candidate, name=name, description=description)
 

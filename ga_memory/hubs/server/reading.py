@@ -11,10 +11,10 @@ from pathlib import Path
 from ga_memory.hubs.model import Card
 from ga_memory.hubs.offers import Offer, card_of, read_offer
 from ga_memory.hubs.replies import plain
-from ga_memory.scan.workers import cores, spread
 from ga_memory.store.files import digest
 from ga_memory.store.names import slugify
 from ga_memory.store.secrets import mask_secrets
+from ga_memory.store.workers import cores, spread
 
 _INDEXED_CHARACTERS = 4000
 _BATCH = 200
