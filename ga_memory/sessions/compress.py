@@ -121,7 +121,7 @@ def _move(home: Home, arrivals: list[Arrival], folder: Path, archive_format: str
 
 
 def _digest(arrival: Arrival) -> str | None:
-    return arrival.origin and arrival.origin.sha256
+    return arrival.origin.sha256 if arrival.origin else None
 
 
 def _has_changed(arrival: Arrival) -> bool:
@@ -130,7 +130,9 @@ def _has_changed(arrival: Arrival) -> bool:
 
 def _blame(home: Home, arrival: Arrival, error: Exception) -> Kept | None:
     log = home.label(arrival.source)
-    if isinstance(error, PermissionError) and str(error.filename) == str(arrival.source):
+    if isinstance(error, PermissionError) and (
+        str(error.filename) == str(arrival.source) or not os.access(arrival.source.parent, os.W_OK)
+    ):
         return Kept(log, "failed", f"it cannot be removed: {error.strerror}")
     if is_live(arrival.source):
         return Kept(log, "live", "its session is live")
