@@ -123,18 +123,20 @@ def _dangling(skill: Stored, text: str) -> Iterator[str]:
 
 
 def _left_behind(skill: Stored, text: str, written_in: Path) -> Iterator[str]:
-    """Paths that named a file of the skill where they were written, and name none from `temp/`."""
+    """Paths that named a file of the skill where they were written, and name none where they now run."""
     has_moved = False
     for line in text.split("\n"):
-        has_moved = (has_moved and "```" not in line) or bool(re.search(r"(?:^|[\s(`])cd ", line))
-        if has_moved or re.search("[├└│]", line):
+        has_moved = has_moved and "```" not in line
+        if has_moved and not line.lstrip().startswith(("#", "cd ")):
+            yield from re.findall(r"(?<![/.])\.\./memory/\S+", line)
+        has_moved = has_moved or bool(re.match(r"\s*cd ", line))
+        if has_moved or re.search(r"[├└│]|[(`]cd ", line):
             continue
         runs = [script or module.replace(".", "/") + ".py" for script, module in _RUN.findall(line)]
         for path in map(unquote, [*_SOURCE_PATH.findall(line), *_LINK.findall(line), *runs]):
             places = [Path(os.path.normpath(base / path)) for base in (written_in, skill.source)]
             if any(place.is_relative_to(skill.source) and os.path.isfile(place) for place in places):
                 yield path
-        has_moved = has_moved and not line.count("`")
 
 
 def _lost_lines(skill: Stored) -> Iterator[str]:

@@ -106,7 +106,9 @@ class Folders:
         if place is None and (is_relative or path.startswith("/path/to/")) and not path.startswith("."):
             place = self._locator.locate(f"/skills/{path.lstrip('/')}", self._document.path)
             place = place if place and place.own is not None else None
-        if place is None or place.found != "folder" or (self._teaches and place.spelling == "blank"):
+        if place is None or place.found == "file" or (self._teaches and place.spelling == "blank"):
+            return None
+        if place.found == "nothing" and (self._teaches or place.spelling == "blank"):
             return None
         is_users = place.spelling == "relative" and posixpath.normpath(path) in PROJECT_FOLDERS
         return None if is_users and not self._names_own_file(cd, place.stored) else place.stored

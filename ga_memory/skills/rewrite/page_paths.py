@@ -16,7 +16,7 @@ from ga_memory.skills.rewrite.lookalikes import EXPLAINS, INSTALLS, RUNS, is_in_
 from ga_memory.skills.rewrite.mentions import Mention
 
 _LINK = re.compile(r"""(?:\]\(<?|^ {0,3}\[[^\]]+\]: +<?|\b(?:src|href)=["'])$""")
-_LABEL_END = re.compile(r"[`*]*\]\(")
+_LABEL_END = re.compile(r"[`*]*(?:#[\w-]+)?\]\(")
 _DIAGRAM = re.compile(r"[├└│┣┗]|[|`+]-- ")
 _OUTPUT = re.compile(r"""(?:[^-=\s>] +>>?|(?<!\S)(?:-o|--out[\w-]*|touch|tee|mkdir(?: -p)?))[ =]+["']?$""")
 _COPY_TARGET = re.compile(r"\bcp +\S*(?:example|sample|template|dist)\S* +$")
@@ -35,6 +35,7 @@ _PRODUCED = re.compile(
     re.ASCII,
 )
 _BUNDLED_PROJECT = re.compile(r"(?:^|/)(?:assets|templates?|fixtures)/[^/]+/")
+_LOCATES = re.compile(r"""(?:\b(?:in|inside|at|from|under|to)|[在于到]) ?[`"]*$|`[^`\s][^`]*[ =]"?$""")
 _CRON = re.compile(r"(?:[\d*/,-]+ +){5}\S")
 
 
@@ -64,14 +65,9 @@ class _Page:
         for mention, place in self.places:
             if place and mention.start not in self.folders.targets and self._means_ours(mention, place):
                 self._redirect(mention, place)
-            else:
+            elif not self.document.is_claimed(mention.start, mention.end):
                 report_left(self.draft, self.document, mention)
-                if (
-                    place
-                    and place.own == ""
-                    and place.spelling.endswith("variable")
-                    and _first(mention) in self.proven
-                ):
+                if place and place.own == "" and place.spelling.endswith("variable"):
                     left[f"`{_first(mention)}`"] = None
         if left and self.document is self.draft.entry and not self.draft.teaches:
             self.draft.notes.append(f"{' = '.join(left)} = `{MEMORY}/{self.draft.tree.root}`")
@@ -155,8 +151,8 @@ class _Page:
             return False
         if self.document.code_block_at(mention.start):
             return "#" not in before or bool(place.own)
-        is_defined_here = not place.own and re.match(r"`? *(?:[=:：]|is\b)", after)
-        return not (is_defined_here or EXPLAINS.search(before + after))
+        is_a_place = bool(place.own) or bool(_LOCATES.search(before))
+        return is_a_place and not EXPLAINS.search(before + after)
 
     @cached_property
     def _products(self) -> set[str]:
