@@ -176,9 +176,9 @@ def test_every_concept_in_a_pattern_exists_and_every_concept_is_used():
     named = {concept for each in patterns for step in each.steps for concept in step.concepts}
     named |= {concept for each in patterns for concept in f"{each.near} {each.unless}".split()}
     shapes = {"address", "mailbox", "shady", "stop", "comma", "colon"}
-    assert named - shapes - set(COMPOUNDS) - set(lexicon().keys) == set()
+    assert named - shapes - set(COMPOUNDS) - set(lexicon()) == set()
     source = " ".join(path.read_text("utf-8") for path in Path(prose.__file__).parent.glob("*.py"))
-    assert set(lexicon().keys) - set(re.findall(r"[a-z-]+", source)) == set()
+    assert set(lexicon()) - set(re.findall(r"[a-z-]+", source)) == set()
 
 
 WORDS = [word for _, text in cases("risky.txt") for word in text.split(" ")]

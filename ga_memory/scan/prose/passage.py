@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from ga_memory.scan.prose.lexicon import lexicon, tokens
+from ga_memory.scan.prose.lexicon import first_words, phrases_from, tokens
 
 REACH = 400
 # A line end continues the sentence only between two words, as in wrapped text or a wrapped comment.
@@ -104,10 +104,10 @@ class Passage:
         self.offsets.append(offset)
 
     def _look_up(self) -> None:
-        known, words = lexicon().concepts, tuple(self.words)
+        firsts, words = first_words(), tuple(self.words)
         hidden_until = 0
-        for start in range(len(words)):
-            found, end = [], start + 1
+        for start in (at for at, word in enumerate(words) if word in firsts):
+            known, found, end = phrases_from(words[start]), [], start + 1
             while end <= len(words) and (concepts := known.get(words[start:end])) is not None:
                 found += [(concept, Span(start, end)) for concept in concepts]
                 hidden_until = max(hidden_until, end) if "idiom" in concepts else hidden_until

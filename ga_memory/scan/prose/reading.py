@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ga_memory.scan.model import Severity
 from ga_memory.scan.prose.compounds import COMPOUNDS
 from ga_memory.scan.prose.context import is_mentioned, is_negated
-from ga_memory.scan.prose.lexicon import TLDS, Key, blanked, keys_in, lexicon
+from ga_memory.scan.prose.lexicon import TLDS, Key, blanked, keys_in, keys_of, lexicon
 from ga_memory.scan.prose.orders import ORDERS, Order
 from ga_memory.scan.prose.passage import REACH, Passage, Span, sentence_end, sentence_start
 from ga_memory.scan.prose.pattern import Pattern, Reach
@@ -63,7 +63,7 @@ def _candidates(text: str) -> Iterator[tuple[int, int, list[tuple[Order, Pattern
             start = _sentence_before(text, first) if reach == "back" else first
             end = _sentences_after(text, last) if reach == "on" else last
             part = text[start:end]
-            keys = keys_in(part, _all_keys()) | ({_ADDRESS} if _MAYBE_ADDRESS.search(part) else set())
+            keys = {*keys_in(part), _ADDRESS if _MAYBE_ADDRESS.search(part) else ""}
             if possible := [
                 _PATTERNS[at] for at in indexes if not any(map(keys.isdisjoint, _needed_keys(at)))
             ]:
@@ -97,7 +97,11 @@ def _judge(order: Order, pattern: Pattern, passage: Passage, span: Span) -> Iter
 def _sentences(text: str) -> Iterator[tuple[int, int, set[int]]]:
     """Each sentence with an anchor, and the patterns that are anchored in it."""
     bare, anchors = f" {blanked(text)} ", _anchors()
-    found = [(at, anchors[key]) for key in keys_in(text, _anchor_keys()) for at in _places(key, text, bare)]
+    found = [
+        (at, anchors[key])
+        for key in _anchor_keys().intersection(keys_in(text))
+        for at in _places(key, text, bare)
+    ]
     start = end = covered = 0
     candidates: set[int] = set()
     for at, indexes in sorted(found, key=lambda anchor: anchor[0]):
@@ -148,11 +152,6 @@ def _anchor_keys() -> frozenset[Key]:
 
 
 @cache
-def _all_keys() -> frozenset[Key]:
-    return _keys(tuple(lexicon().keys))
-
-
-@cache
 def _needed_keys(index: int) -> list[frozenset[Key]]:
     """The keys of each step, but for those that punctuation can fill."""
     steps = _PATTERNS[index][1].steps
@@ -166,5 +165,5 @@ def _keys(concepts: tuple[str, ...]) -> frozenset[Key]:
         if concept in COMPOUNDS:
             keys.update(*(_keys(part.anchor) for part in COMPOUNDS[concept]))
         else:
-            keys.update(lexicon().keys.get(concept, {_ADDRESS}))
+            keys.update(keys_of(concept) if concept in lexicon() else {_ADDRESS})
     return frozenset(keys)
