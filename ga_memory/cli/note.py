@@ -70,12 +70,12 @@ def add(
     from ga_memory.notes.actions import add_note
 
     scope = fields["scope"] or ("session" if fields["session"] else "project" if project else "global")
-    given = {name: value for name, value in fields.items() if value} | {"scope": scope}
+    fields |= {"scope": scope, "source": fields["source"] or "note add"}
     draft = Note(
         _read(text),
         author=_author(app, by),
         project=(project or find_project(app.home)) if scope == "project" else None,
-        **({"source": "note add"} | given),
+        **{name: value for name, value in fields.items() if value},
     )
     saved = add_note(app.home, draft, supersedes=supersedes)
     ledger = "human" if saved.note.author == "user" else "agent's"

@@ -12,7 +12,7 @@ from ga_memory.cli.note import project_option
 from ga_memory.notes.projects import find_project
 from ga_memory.store.text import counted, decode
 
-_EXAMPLE = """echo '{"session": "s1", "turn": 1, "role": "user", "text": "Always use pnpm."}' | ga-memory sessions add"""
+_EXAMPLE = """echo '{"session": "s1", "turn": 1, "role": "user", "text": "Hi"}' | ga-memory sessions add"""
 _SHOWN = 10
 
 

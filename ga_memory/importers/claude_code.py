@@ -15,7 +15,10 @@ from ga_memory.store.formats import Json
 
 # Claude writes these files, so even what they say about the user is an agent's note.
 _TYPES = {"user": "preference", "feedback": "lesson"}
-_HOST_TAG = r"<(system-reminder|command-[a-z]+|local-command-[a-z]+|bash-[a-z]+|ide_[a-z_]+|task-notification|[a-z-]+-hook)>"
+_HOST_TAG = (
+    r"<(system-reminder|command-[a-z]+|local-command-[a-z]+|bash-[a-z]+|ide_[a-z_]+|task-notification"
+    r"|[a-z-]+-hook)>"
+)
 _HOST_NOTICES = ("[Request interrupted", "Caveat: The messages below")
 
 

@@ -50,28 +50,27 @@ def _entry(file: SourceFile, entry: Entry) -> Note:
         status="done"
         if re.match(r"[-*+] \[[xX]\]", entry.text) or entry.under("^(?:done|completed|已完成)")
         else "active",
-        scope="session" if re.search(r"(?i)\bscope\W{1,6}session\b", entry.text) else "global",
         purpose=_UNCONFIRMED if human else "",
         tags=("unconfirmed",) if human else (),
-        retired=file.name.stem == "archive",
+        # What held for one past session is history, and must not become a standing note.
+        retired=file.name.stem == "archive" or bool(re.search(r"(?i)\bscope\W{1,6}session\b", entry.text)),
     )
 
 
-def _records(file: SourceFile) -> Iterator[Item]:
-    """A record with a role and a text is a turn; any other is a note of its session."""
-    others = []
+def _records(file: SourceFile) -> Iterator[Turn]:
+    """Each record is a turn of its session. One that does not say that the user spoke is the agent's."""
     for number, line in enumerate(file.text.split("\n"), 1):
         record = parse_json(line)
         fields = record if isinstance(record, dict) else {}
-        text = _first(fields, "text", "content", "message")
-        if fields.get("role") in ROLES and text:
-            moment = date_in(_first(fields, "time", "timestamp", "created_at", "ts")) or file.modified
-            session = _first(fields, "session", "session_id") or file.path.stem
-            turn = _first(fields, "turn", "turn_id", "id") or f"{file.name}:{number}"
-            yield Turn(session, turn, fields["role"], text, moment.isoformat())
-        elif line.strip():
-            others.append(flatten(record) or line)
-    yield from whole(file, "\n".join(others), scope="session", session=file.path.stem)
+        said = _first(fields, "text", "content", "message") if fields.get("role") in ROLES else ""
+        moment = date_in(_first(fields, "time", "timestamp", "created_at", "ts")) or file.modified
+        yield Turn(
+            _first(fields, "session", "session_id") or file.path.stem,
+            f"{file.name}:{number}",
+            fields["role"] if said else "assistant",
+            said or flatten(record) or line,
+            moment.isoformat(),
+        )
 
 
 def _first(record: dict[str, object], *keys: str) -> str:

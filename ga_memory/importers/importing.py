@@ -53,11 +53,8 @@ def import_store(home: Home, path: Path, *, kind: str | None = None, project: Pa
 
 def import_transcripts(home: Home, path: Path) -> Imported:
     """Record the turns of a Claude Code transcript, or of all those below a folder."""
-    if (
-        (path.is_dir()
-        and not TRANSCRIPTS.recognises(path))
-        or (path.is_file()
-        and path.suffix.lower() != ".jsonl")
+    if (path.is_dir() and not TRANSCRIPTS.recognises(path)) or (
+        path.is_file() and path.suffix.lower() != ".jsonl"
     ):
         raise GaMemoryError(
             f"{path} holds no transcript.", "Give a .jsonl file, or a folder in ~/.claude/projects."
@@ -80,7 +77,7 @@ def _import(home: Home, path: Path, kind: Kind | None, project: Path | None, com
         raise GaMemoryError(
             f"{path} overlaps this home's own memory.", "Choose another home with --home DIR."
         )
-    readings = [_dealt_with_once(home, reading) for reading in read_all(path, stores)]
+    readings = [_with_storable_turns(home, reading) for reading in read_all(path, stores)]
     with writing(home, command) as tx:
         new_turns = set(map(id, plan_turns(tx, (turn for reading in readings for turn in _turns(reading)))))
         notes = _Notes(tx, project)
@@ -103,22 +100,26 @@ def _turns(reading: Reading) -> list[Turn]:
     return [item for item in reading.items if isinstance(item, Turn)]
 
 
-def _dealt_with_once(home: Home, reading: Reading) -> Reading:
-    """Clean the turns. One that a hook has recorded under another id takes that id, and so is a repeat."""
-    turns = list(
-        {(turn.session, turn.key): turn for turn in filter(None, map(storable, _turns(reading)))}.values()
-    )
-    sessions, keys = {turn.session for turn in turns}, {turn.key for turn in turns}
-    paths = [path for session in sessions for path in session_paths(home, session)]
-    recorded: dict[tuple[str, str, str], list[str | int]] = {}
-    for path in paths + inbox_paths(home) if sessions else ():
-        for _, turn in read_turns(path):
-            if turn.key not in keys:
-                recorded.setdefault((turn.session, turn.role, turn.text.strip()), []).append(turn.turn)
-    for place, turn in enumerate(turns):
-        if twins := recorded.get((turn.session, turn.role, turn.text.strip())):
-            turns[place] = replace(turn, turn=twins.pop(0))
-    return replace(reading, items=[*(item for item in reading.items if not isinstance(item, Turn)), *turns])
+def _with_storable_turns(home: Home, reading: Reading) -> Reading:
+    """Clean the turns, and drop those that a hook has recorded under ids of its own."""
+    turns: dict[tuple[str, str], Turn] = {}
+    for turn in filter(None, map(storable, _turns(reading))):
+        turns.setdefault((turn.session, turn.key), turn)
+    paths = [path for session in {session for session, _ in turns} for path in session_paths(home, session)]
+    stored = (turn for path in paths + (inbox_paths(home) if turns else []) for _, turn in read_turns(path))
+    hooked = Counter(_wording(turn) for turn in stored if (turn.session, turn.key) not in turns)
+    kept = []
+    for turn in turns.values():
+        hooked[_wording(turn)] -= 1
+        kept += [turn] if hooked[_wording(turn)] < 0 else []
+    items = [item for item in reading.items if not isinstance(item, Turn)]
+    if len(kept) < len(turns):
+        items.append(Remark(f"{counted(len(turns) - len(kept), 'turn')} recorded before"))
+    return replace(reading, items=[*items, *kept])
+
+
+def _wording(turn: Turn) -> tuple[str, str, str]:
+    return turn.session, turn.role, turn.text.strip()
 
 
 def _report(name: str, reading: Reading, notes: int, turns: int) -> FileReport:

@@ -58,7 +58,7 @@ def file_date(file: SourceFile) -> datetime:
 
 
 def whole(file: SourceFile, body: str | None = None, **fields: Any) -> Iterator[Note]:
-    """One note of the file, or of `body` in place of its own. Front matter that we have no field for stays as text."""
+    """One note of the file, or of `body` in place of its own. Other front matter stays as text."""
     page, updated = flat_page(file), file_date(file)
     body = page.body if body is None else body
     title = page.text("display_name") or page.text("name") or page.text("title")
@@ -76,7 +76,7 @@ def whole(file: SourceFile, body: str | None = None, **fields: Any) -> Iterator[
         tags = (*page.words("tags"), *([] if known else [kind]), *fields.pop("tags", ()))
         note = Note(text or title, title=title, type=kind.removesuffix("s") if known else "note", tags=tags)
         created = date_in(page.text("created"), file.path.name) or updated
-        yield replace(note, **({"created": min(created, updated), "updated": updated} | fields))
+        yield replace(note, created=min(created, updated), updated=updated, **fields)
 
 
 def flatten(value: object) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 from ga_memory.importers.pieces import Entry, Spans, from_entry, items, labelled, sections, split, whole
@@ -13,7 +14,10 @@ from ga_memory.notes.model import Note
 from ga_memory.store.markdown import Block
 
 _STARTERS = ("hot-cache.md", "decisions.md", "open-loops.md", "glossary.md", "entities/candidates.md")
-_TERM = r"""[-*+] +(?:\*\*([^*\n]{1,80}?)[:：]?\*\*|["“]([^"”\n]{1,80})["”] *=)|\*\*([^*\n]{1,80}?)[:：]?\*\*|\|([^|\n]{1,80})\||#+ (.{1,80})"""
+_TERM = (
+    r"""[-*+] +(?:\*\*([^*\n]{1,80}?)[:：]?\*\*|["“]([^"”\n]{1,80})["”] *=)"""
+    r"""|\*\*([^*\n]{1,80}?)[:：]?\*\*|\|([^|\n]{1,80})\||#+ (.{1,80})"""
+)
 
 
 def _recognises(folder: Path) -> bool:
@@ -116,10 +120,10 @@ def _undated(title: str) -> str:
 
 
 def _terms(found: list[Block], lines: list[str]) -> Iterator[tuple[int, int]]:
-    """A bold term or small heading with the list after it, a list item that names a term, or a table's row."""
+    """A bold term or heading with the list after it, a list item that names a term, or a table's row."""
     taken = 0
     top = [block for block in found if not block.depth]
-    following = dict(zip(top, top[1:], strict=False))
+    following = dict(pairwise(top))
     for block in found:
         after, line = following.get(block), lines[block.start]
         if block.start < taken:

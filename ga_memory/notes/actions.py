@@ -47,7 +47,7 @@ def edit_note(home: Home, name: str, changes: dict[str, Any], *, by: str, here: 
     """Change fields of a note, on behalf of `by`. The user's earlier wording is kept as a superseded note."""
     with _changing(home, "note edit", name, here) as (tx, old):
         derived = "" if old.title == title_of(old.text) else old.title
-        new = replace(old, **({"title": derived, "updated": now()} | changes))
+        new = replace(replace(old, title=derived, updated=now()), **changes)
         if new.scope == "project" and not new.project:
             new = replace(new, project=here)
         _check_reach(new)

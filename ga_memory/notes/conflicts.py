@@ -14,12 +14,17 @@ from ga_memory.store.text import CJK
 
 _FILLER = (
     r"\b(?:from (?:now|here) on|going forward|in (?:the )?future|(?:in|for) this (?:project|repo\w*)"
-    r"|make sure|change of plans?|always|ever|please|remember|actually|again|anymore|instead|only|now|use|using"
+    r"|make sure|change of plans?|always|ever|please|remember|actually|again|anymore|instead|only|now"
+    r"|use|using"
     r"|prefers?|want|should|must|will|an?|the|to|for|in|on|with|of|that|and|i|you|we|me|my|our|all|ok|okay)\b"
-    r"|从现在(?:起|开始)|从今(?:以后|往后)|以后|今后|往后|记住|记得|永远|始终|总是|一律|统一|务必|必须|全部|还是"
+    r"|从现在(?:起|开始)|从今(?:以后|往后)|以后|今后|往后|记住|记得|永远|始终|总是|一律|统一|务必|必须"
+    r"|全部|还是"
     r"|这个项目|改[用成为]|换[用成]|使用|[请都要用再了的吧我你们来只]"
 )
-_NEGATION = r"\b(?:never|don'?t|do not|not|stop|avoid|no longer|no more)\b|不要|不许|不准|禁止|不再|不用|(?<![分特区级识类个])别"
+_NEGATION = (
+    r"\b(?:never|don'?t|do not|not|stop|avoid|no longer|no more)\b|不要|不许|不准|禁止|不再|不用"
+    r"|(?<![分特区级识类个])别"
+)
 _CONTRAST = r"\b(?:instead of|rather than)\b|而不是|而非|代替|替代"
 _CLAUSE_END = r"[,;:!，。；：！]|\.(?:\s|$)|\b(?:but|and(?= never| don| always))\b"
 _SYNONYMS = {
@@ -75,7 +80,7 @@ def overrules(later: str, earlier: str) -> bool:
         return new == old
     return (
         (new == old and bool(new.wanted or new.refused))
-        or any(words <= old.wanted for words in new.refused)
+        or any(_refuses(words, old.wanted) for words in new.refused)
         or any(_asks_for(new.wanted, words) for words in old.refused)
         or (bool(new.slot) and new.slot == old.slot)
         or _other_choice(new.wanted, old.wanted)
@@ -86,6 +91,11 @@ def headword(definition: str) -> str:
     """The term that a glossary entry explains, or "" if it names none."""
     match = re.match(r"(.{1,60}?)(?:[:：=]| [-–—] | means | stands for |是指|指的是)", definition)
     return match[1].strip(" *`\"'“”").casefold() if match else ""
+
+
+def _refuses(refused: frozenset[str], wanted: frozenset[str]) -> bool:
+    """What is refused has to be the gist of what was wanted, not a word in passing."""
+    return refused <= wanted and 2 * len(refused) >= len(_subject(wanted))
 
 
 def _asks_for(wanted: frozenset[str], refused: frozenset[str]) -> bool:

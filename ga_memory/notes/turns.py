@@ -17,11 +17,11 @@ from ga_memory.store.clock import now
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.formats import Format, NewerFormatError
 from ga_memory.store.home import Home
+from ga_memory.store.injections import without_injections
 from ga_memory.store.secrets import mask_personal_numbers, mask_secrets
 
 TURN = Format("turn")
 ROLES = ("user", "assistant")
-_OPEN, _CLOSE = "<ga-memory>", "</ga-memory>"
 
 
 @dataclass(frozen=True)
@@ -47,17 +47,6 @@ class Turn:
 
 def has_injection(text: str) -> bool:
     return without_injections(text) != text
-
-
-def without_injections(text: str) -> str:
-    """Drop what ga-memory itself put into a conversation, also if the host cut the block's end off."""
-    first, *blocks = text.split(_OPEN)
-    kept = [first]
-    for block in blocks:
-        _, closed, after = block.rpartition(_CLOSE)
-        mentioned = not closed and not block.startswith(("\n", "\r"))
-        kept.append(_OPEN + block if mentioned else after if closed else "")
-    return "".join(kept)
 
 
 def clean(text: str) -> str:

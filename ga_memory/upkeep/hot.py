@@ -10,10 +10,12 @@ from ga_memory.notes.ledger import load_notes
 from ga_memory.notes.model import Note
 from ga_memory.store.files import read_optional
 from ga_memory.store.home import Home
-from ga_memory.store.text import decode_or_none, split_lines
+from ga_memory.store.text import decode_or_none, shorten, split_lines
 
 MAX_LINES = 80
 MAX_CHARACTERS = 10_000
+# A context gives a note one line of about this length. A pin counts whole: it is meant to be read.
+_SHOWN_CHARACTERS = 400
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ def hot_set(home: Home, project: Path | None = None, notes: Iterable[Note] | Non
     """Measure L1 with the user's notes, the pins and the open loops that hold in a project."""
     l1 = decode_or_none(read_optional(home.l1) or b"")
     texts = [l1.text if l1 else ""] + [
-        note.text
+        note.text if note.pinned else shorten(note.text, _SHOWN_CHARACTERS)
         for note in (load_notes(home, project) if notes is None else notes)
         if note.in_force
         and note.applies(project)

@@ -62,7 +62,8 @@ def plan_wishes(tx: Transaction, turns: Iterable[Turn]) -> list[Note]:
         return []
     from ga_memory.notes.statements import Statements
 
-    statements, wishes = Statements(tx), {}
+    statements = Statements(tx)
+    wishes: dict[str, Note] = {}
     for turn, wish in said:
         project = tx.home.locate(turn.project) if turn.project else None
         if project and not is_writable(project):

@@ -19,7 +19,10 @@ _QUOTED = (
 )
 _SENTENCE = r"\S.*?(?:(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)[.!?]+(?=\s|$)|(?<!记住)[。！？]+|$)"
 _BULLET = r"\s*(?:[-*•]|\d{1,2}[.)、]) ?"
-_DOCUMENT = r"#{1,6} |---|===|\||<[a-z/!]|/\*|//|[{}]|\[?\d\d[\d:/-]{3}|(?:from|to|subject|dear|user|assistant|system)[:：]|dear |.*[{};]$"
+_DOCUMENT = (
+    r"#{1,6} |---|===|\||<[a-z/!]|/\*|//|[{}]|\[?\d\d[\d:/-]{3}|(?:from|to|subject|dear|user|assistant"
+    r"|system)[:：]|dear |.*[{};]$"
+)
 
 
 def find_wishes(message: str) -> list[str]:
@@ -104,7 +107,7 @@ def _is_wish(sentence: str, *, in_task: bool) -> bool:
         shapes += words.EXPLICIT_ZH + (() if in_task else words.PLAIN_ZH)
     if _pattern(words.QUESTION).search(sentence) or _pattern(words.PASSING).search(sentence):
         return False
-    marked = _pattern(words.VERBS).sub(words.VERB_MARK, sentence)
+    marked = _pattern(words.VERBS).sub(lambda verb: verb[0].upper(), sentence)
     match = next(filter(None, (_pattern(shape).search(marked) for shape in shapes)), None)
     if match is None:
         return False
@@ -114,4 +117,4 @@ def _is_wish(sentence: str, *, in_task: bool) -> bool:
 
 @cache
 def _pattern(source: str) -> re.Pattern[str]:
-    return re.compile(source)
+    return re.compile(source, re.IGNORECASE)

@@ -1,0 +1,25 @@
+"""Chat between friends and encyclopaedia text hold no standing wishes for an agent."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from ga_memory.upkeep.wishes import find_wishes
+
+
+def strings(value):
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from strings(inner)
+
+
+@pytest.mark.parametrize("name", ["locomo-first-half.json", "cmrc2018-first-half.json"])
+def test_next_to_no_wishes_are_found(name):
+    texts = set(strings(json.loads((Path(os.environ["SAMPLES"]) / "recall" / name).read_bytes())))
+    assert len(texts) > 2000
+    wishes = [wish for text in texts for wish in find_wishes(text)]
+    assert len(wishes) <= 1, wishes

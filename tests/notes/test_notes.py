@@ -1,0 +1,127 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ga_memory.notes.depths import catalog_line, overview
+from ga_memory.notes.ledger import find_note, load_notes, prepare
+from ga_memory.notes.model import Note
+from ga_memory.notes.page import parse_note, render_note
+from ga_memory.notes.projects import find_project
+from ga_memory.store.home import Home
+from ga_memory.store.text import estimate_tokens
+from tests.support.homes import snapshot, write_files
+
+
+@pytest.fixture
+def add(cli):
+    return lambda *arguments: cli("note", "add", *arguments, "--json").json
+
+
+@pytest.fixture
+def titles(cli):
+    return lambda *options: [note["title"] for note in cli("note", "list", *options, "--json").json["notes"]]
+
+
+def test_the_ledgers_are_apart_and_the_agents_is_the_default(cli, add, titles):
+    assert "notes/human/" in add("mine", "--by", "user")["path"]
+    advice = add("a guess")
+    assert "notes/agent/" in advice["path"]
+    assert add("a guess")["known"]
+    assert titles() == ["mine", "a guess"]
+    assert "notes/human/" in cli("note", "approve", advice["id"], "--json").json["path"]
+    assert titles("--by", "agent") == []
+
+
+def test_an_agent_cannot_speak_for_the_user_or_widen_a_session_note(cli, home, add):
+    mine, narrow = add("mine", "--by", "user")["id"], add("narrow", "--session", "s")["id"]
+    before = snapshot(home.root)
+    cli("note", "edit", mine, "other words", expect=1)
+    cli("note", "add", "other words", "--supersedes", mine, expect=1)
+    cli("note", "add", "<ga-memory>recalled</ga-memory> text", "--by", "user", expect=1)
+    cli("note", "edit", narrow, "--scope", "global", expect=1)
+    assert snapshot(home.root) == before
+    cli("note", "pin", narrow)
+    assert cli("note", "approve", narrow, "--json").json["scope"] == "session"
+
+
+def test_earlier_words_are_kept_and_can_win_again(cli, add, titles):
+    wish = ("--by", "user", "--type", "preference")
+    add("Always use tabs", *wish)
+    spaces = add("Always use spaces", *wish)
+    assert titles() == ["Always use spaces"]
+    assert add("Always use tabs", *wish)["superseded"] == [spaces["id"]]
+    cli("note", "restore", spaces["id"])
+    cli("note", "edit", spaces["id"], "Always use two spaces", "--by", "user")
+    assert titles() == ["Always use two spaces"]
+    assert len(titles("--all")) == 3
+
+
+def test_filters_and_done(cli, add, titles):
+    loop = add("call back", "--type", "todo", "--tag", "Phone,work")["id"]
+    add("other")
+    assert titles("--type", "todo") == titles("--tag", "phone", "--since", "7d") == ["call back"]
+    assert titles("--until", "7d") == titles("--layer", "l4") == []
+    cli("note", "list", "--since", "soon", expect=2)
+    cli("note", "done", loop[:5])
+    assert titles() == ["other"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])
+def test_hand_written_notes_are_read_and_their_folder_decides(cli, home, encoding):
+    page = (
+        "---\r\nauthor: user\r\nTags: 部署，数据库\r\ndate: 2026/3/1\r\nmood: fine\r\n---\r\n先备份再部署\r\n"
+    )
+    write_files(home.notes, {"agent/a.md": page.encode(encoding), "human/b.md": "# Plain\nwords"})
+    plain, note = load_notes(home)
+    assert (plain.author, plain.title) == ("user", "Plain")
+    assert (note.author, note.tags, note.created.month, note.line) == ("agent", ("部署", "数据库"), 3, 7)
+    cli("note", "pin", note.id)
+    pinned = find_note(home, note.id)
+    assert (pinned.pinned, pinned.text, pinned.extra["mood"]) == (True, "先备份再部署", "fine")
+
+
+def test_pause_stops_each_direction_but_not_export(cli, add, titles, tmp_path):
+    add("kept")
+    cli("pause", "--writing")
+    cli("note", "add", "lost", expect=1)
+    cli("sessions", "add", expect=1)
+    assert cli("heartbeat", "--json").json["paused"]
+    assert titles() == ["kept"]
+    cli("pause")
+    cli("note", "list", expect=1)
+    cli("note", "export", tmp_path / "out.json")
+    cli("note", "export", tmp_path / "out.json", expect=1)
+    assert json.loads((tmp_path / "out.json").read_bytes())["notes"][0]["text"] == "kept"
+    cli("resume")
+    assert not add("again")["known"]
+
+
+def test_the_project_is_the_repository_around_the_folder(home, tmp_path, user_folder):
+    repository = write_files(tmp_path / "repo", {".git/HEAD": "", "packages/a/package.json": "{}"})
+    assert find_project(home, repository / "packages/a") == repository
+    assert find_project(home, home.temp) is find_project(home, user_folder) is None
+
+
+def test_an_overview_has_summary_decisions_and_open_items():
+    found = overview(
+        "# T\n## Summary\nFixed login.\n## Decisions\n- Use JWT\n## Next\n- [x] a\n- [ ] Add tests"
+    )
+    assert found.lines() == ["Fixed login.", "Decided: Use JWT", "Open (1): Add tests"]
+
+
+TEXTS = st.lists(
+    st.text() | st.sampled_from(["\n## Decisions\n", "\n- [ ] ", "记忆" * 40, "word " * 40, "\n---\n"])
+)
+
+
+@given(TEXTS, st.text(), st.text())
+def test_any_note_reads_back_and_its_views_are_short(parts, tag, source):
+    home = Home(Path("home"))
+    note = prepare(home, Note("x" + "".join(parts).replace("\r", ""), tags=(tag,), source=source))
+    read = parse_note(home, render_note(home, note), Note(""))
+    assert (read.id, read.text, read.tags, read.created) == (note.id, note.text, note.tags, note.created)
+    assert estimate_tokens(catalog_line(note)) <= 20
+    assert estimate_tokens("\n".join([catalog_line(note), *overview(note.text).lines()])) <= 60
