@@ -171,7 +171,7 @@ def _page(home: Home, area: Area, path: Path) -> Iterator[Document]:
     readable = status.st_size <= (MAX_PROSE_BYTES if suffix in _PROSE else MAX_OTHER_BYTES)
     data = path.read_bytes() if readable else b""
     decoded = decode(data, home.label(path)) if suffix in _PROSE else decode_or_none(data)
-    text = masked(decoded.text) if decoded else ""
+    text = masked("\n".join(split_lines(decoded.text))) if decoded else ""
     if text.startswith(CATALOG_TITLE):
         return
     name = masked(path.relative_to(area.folder).as_posix())
@@ -232,7 +232,7 @@ def _pointers(text: str) -> Iterator[Document]:
     from ga_memory.insight import layout
 
     words: dict[str, list[str]] = {}
-    for line in layout.parse("\n".join(split_lines(text))):
+    for line in layout.parse(text):
         for pointer in map(layout.as_pointer, line.items if line.kind in ("l3", "other") else []):
             if pointer:
                 words.setdefault(pointer.name, []).extend([pointer.label, pointer.gloss])

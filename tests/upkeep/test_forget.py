@@ -94,7 +94,8 @@ def test_no_byte_is_left_and_everything_still_works(cli, home, tmp_path, kind, o
         assert cli(*command).err == ""
     assert "no undo data" in cli("undo", expect=1).err
     assert (home.memory / "gbk.md").read_bytes().decode("gbk").endswith("别的内容保留\r\n")
-    assert (home.memory / "wide.md").read_bytes().decode("utf-16").endswith("kept\r\n")
+    wide = "REDACTED REDACTED\r\n" * (not options) + "kept\r\n"
+    assert (home.memory / "wide.md").read_bytes() == wide.encode("utf-16")
     ast.parse((home.memory / "tool.py").read_bytes())
     log = (home.raw_logs / "model_responses_2.txt").read_text("utf-8").splitlines()
     assert json.loads(log[1])["role"] == "user"
@@ -136,6 +137,17 @@ def test_logs_stay_valid_in_every_escaping(name, around, delete):
         line = write([{"text": value} for value in inner]).encode()
         result = scrub(Subject([name]), line, "log", delete=delete, wanted=lambda line: True)
         assert ["REDACTED" in block["text"] for block in read(result.data.decode())] == [True] * len(inner)
+
+
+def test_an_alias_matches_where_a_longer_name_only_starts_to():
+    assert Subject(["Jo Lee", "Jo"]).redact("Jo Leeds, Jo Lee") == "REDACTED Leeds, REDACTED"
+
+
+@pytest.mark.parametrize("end", [b"\n", b"\r\n", b"\r"])
+def test_deleting_takes_one_line_whatever_ends_it(cli, home, end):
+    write_files(home.memory, {"a.md": end.join([b"one", b"Kim\0", b"two", b""])})
+    cli("forget", "Kim", "--delete", "--yes")
+    assert (home.memory / "a.md").read_bytes() == end.join([b"one", b"two", b""])
 
 
 def test_a_subject_that_is_also_a_word_of_our_formats(cli, home):

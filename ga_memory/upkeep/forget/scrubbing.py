@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import json
 import re
 from bisect import bisect_right
@@ -10,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ga_memory.store.text import Text, decode_or_none
-from ga_memory.upkeep.forget.subject import MARK, Span, Subject, is_escaped_line, replaced
+from ga_memory.upkeep.forget.subject import LINE_END, MARK, Span, Subject, is_escaped_line, replaced
 
 Shape = Literal["prose", "index", "note", "log", "turns", "json", "record", "code"]
 """`index` is L1, `json` is anybody's, `record` is ours, and `code` is whatever would break without a line."""
@@ -30,6 +31,7 @@ _STRUCTURAL_LINE = re.compile(
     r"#{1,6} |=== |SESSION: |.*</?(?:tool_result|tool_use|thinking|summary|history)>"
 )
 _POINTER_LINE = re.compile(r"\s*(?:L\d|\|)")
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _CONTEXT = 400
 
 
@@ -61,11 +63,13 @@ def scrub(
     result, whole_goes = Scrubbed(None), False
     doomed: set[int] = set()
     views = _views(data)
+    mark = next(filter(data.startswith, _BYTE_ORDER_MARKS), b"")
+    data = data.removeprefix(mark)
     for view in views:
         text = _read(data, view)
         if text is None:
             continue
-        starts = [0, *(line_end.end() for line_end in re.finditer("\n", text))]
+        starts = [0, *(line_end.end() for line_end in re.finditer(LINE_END, text))]
         spans = []
         for start, end in _editable(subject, text, shape):
             line = bisect_right(starts, start)
@@ -79,9 +83,9 @@ def scrub(
         if spans:
             data = _write(_mended(replaced(text, spans), shape), view)
     if doomed and (text := _read(data, views[0])) is not None:
-        lines = re.findall(r"[^\n]*\n|[^\n]+", text)
+        lines = re.findall(rf"[^\r\n]*(?:{LINE_END})|[^\r\n]+", text)
         data = _write("".join(line for number, line in enumerate(lines, 1) if number not in doomed), views[0])
-    result.data = None if whole_goes or (shape == "turns" and not data) else data
+    result.data = None if whole_goes or (shape == "turns" and not data) else mark + data
     return result
 
 

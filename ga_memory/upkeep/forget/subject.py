@@ -13,6 +13,7 @@ from ga_memory.store.errors import GaMemoryError
 MARK = "REDACTED"
 """A bare word, because that is valid wherever a name was: in YAML, in code, and in a file's name."""
 MAX_CHARACTERS = 200
+LINE_END = r"\r\n?|\n"
 
 Span = tuple[int, int]
 
@@ -25,6 +26,22 @@ _ESCAPE_BEFORE = re.compile(
 _ESCAPED_LINE = re.compile(r"\s{0,40}(?:<tool_use>)?(?:\[?\{|\")")
 
 
+class _Names:
+    def __init__(self, given: Sequence[str]) -> None:
+        names = sorted({_checked(name) for name in given}, key=len, reverse=True)
+        patterns = list(map(_name_pattern, names))
+        self._patterns = [re.compile(pattern, re.IGNORECASE) for pattern in patterns]
+        # `re` skips ahead fast only to a plain set of characters, so the names are tried from behind one.
+        firsts = "".join(spelling[0] for name in names for spelling in _spellings(name[0])) + "\\%&"
+        self._starts = re.compile(f"[{re.escape(firsts)}](?<=(?=(?i:{'|'.join(patterns)})).)")
+
+    def occurrences(self, text: str) -> Iterator[Span]:
+        """In order, and the longest name first. They may overlap, and may be inside words."""
+        for start in self._starts.finditer(text):
+            matches = (pattern.match(text, start.start()) for pattern in self._patterns)
+            yield from (match.span() for match in matches if match)
+
+
 class Subject:
     """Finds whole names only: Ann is in `ann_notes.md` and `@ann`, and not in `annual`.
 
@@ -32,25 +49,18 @@ class Subject:
     """
 
     def __init__(self, names: Sequence[str], keep: Sequence[str] = ()) -> None:
-        self._pattern = _compile(map(_checked, names))
-        self._keep = _compile(map(_checked, keep)) if keep else None
+        self._names = _Names(names)
+        self._keep = _Names(keep) if keep else None
         if self.is_in(MARK):
             raise GaMemoryError(f"{MARK} is what stands in for a forgotten name.", "Give the name itself.")
 
     def spans(self, text: str) -> Iterator[Span]:
-        at, kept = 0, None
-        while match := self._pattern.search(text, at):
-            if kept is None:
-                kept = (
-                    {at for found in self._keep.finditer(text) for at in range(*found.span())}
-                    if self._keep
-                    else set()
-                )
-            if match.start() not in kept and _stands_alone(text, *match.span()):
-                yield match.span()
-                at = match.end()
-            else:
-                at = match.start() + 1
+        kept = {at for span in self._keep.occurrences(text) for at in range(*span)} if self._keep else ()
+        done = 0
+        for start, end in self._names.occurrences(text):
+            if start >= done and start not in kept and _stands_alone(text, start, end):
+                yield start, end
+                done = end
 
     def is_in(self, text: str) -> bool:
         return any(self.spans(text))
@@ -64,7 +74,7 @@ def replaced(text: str, spans: Iterable[Span]) -> str:
     parts, done = [], 0
     for start, end in spans:
         if start >= done:
-            parts += [text[done:start], MARK, *re.findall(r"\r?\n", text[start:end])]
+            parts += [text[done:start], MARK, *re.findall(LINE_END, text[start:end])]
             done = end
     return "".join(parts) + text[done:]
 
@@ -84,24 +94,22 @@ def _checked(name: str) -> str:
     return name
 
 
-def _compile(names: Iterable[str]) -> re.Pattern[str]:
-    longest_first = sorted(set(names), key=len, reverse=True)
-    return re.compile("|".join(map(_name_pattern, longest_first)), re.IGNORECASE)
-
-
 def _name_pattern(name: str) -> str:
     words = re.split(r"(?<=\w)[ _·-](?=\w)| ", name)
     return _GAP.join("".join(map(_character_pattern, word)) for word in words)
 
 
-def _character_pattern(character: str) -> str:
+def _spellings(character: str) -> set[str]:
     spellings = {character, *(case for case in (character.lower(), character.upper()) if len(case) == 1)}
     if "!" <= character <= "~":
         spellings.update([chr(ord(spelling) + 0xFEE0) for spelling in spellings])  # Full width.
     if character in "'’":
         spellings.update(("'", "’", "''"))
-    spellings.update([unicodedata.normalize("NFD", spelling) for spelling in spellings])
-    patterns = {"".join(map(_escaped_forms, spelling)) for spelling in spellings}
+    return spellings | {unicodedata.normalize("NFD", spelling) for spelling in spellings}
+
+
+def _character_pattern(character: str) -> str:
+    patterns = {"".join(map(_escaped_forms, spelling)) for spelling in _spellings(character)}
     return f"(?:{'|'.join(sorted(patterns, key=lambda pattern: (-len(pattern), pattern)))})"
 
 

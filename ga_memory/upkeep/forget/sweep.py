@@ -142,7 +142,7 @@ class Sweep:
         if path.suffix == ".pyc":
             return None if self._note(path, None, 1, "(compiled code, which Python writes again)") else data
         shape = places.shape_of(self._home, path, member)
-        if shape != "log" and is_binary(data):
+        if shape == "code" and is_binary(data):
             self._leave(path, f"{member or 'It'} is not text. Edit or delete it.")
             return data
         result = scrub(
@@ -154,6 +154,10 @@ class Sweep:
         )
         for line, (before, rest) in sorted(result.found.items()):
             self._note(path, member, line, self._excerpt(before, rest))
+        # In our own formats, what remains is their fixed words.
+        must_be_clean = self._chosen is None and shape not in ("note", "turns", "record")
+        if must_be_clean and result.data and mentions(self._subject, result.data):
+            self._leave(path, f"{member or 'It'} keeps the name in an encoding that cannot be rewritten.")
         return result.data
 
     def _archive(self, path: Path, root: Path, new_name: str) -> None:
