@@ -8,6 +8,7 @@ The logs are generated, with tool results cut from Python's library. `--logs` ti
 from __future__ import annotations
 
 import argparse
+import itertools
 import json
 import random
 import shutil
@@ -93,6 +94,15 @@ def multiply(source: Path, folder: Path, size: int) -> Path:
     return folder
 
 
+def join(source: Path, folder: Path, size: int) -> Path:
+    folder.mkdir()
+    parts = itertools.cycle(sorted(source.iterdir()))
+    with open(folder / "model_responses_1.txt", "wb") as log:
+        while log.tell() < size:
+            log.write(next(parts).read_bytes())
+    return folder
+
+
 def bytes_in(paths: list[Path]) -> int:
     return sum(path.stat().st_size for path in paths)
 
@@ -132,6 +142,13 @@ def compare(targets: Targets, label: str, logs: Path, work: Path) -> None:
     targets.at_most(f"{label}: peak MB for 7z", solid.megabytes, 300)
 
 
+def check_memory(targets: Targets, label: str, logs: Path, work: Path) -> None:
+    with tempfile.TemporaryDirectory(dir=work) as home:
+        targets.at_most(f"{label}: peak MB of compress", compress(logs, Path(home)).megabytes, 300)
+        cost = measure([*GA_MEMORY, "--home", home, "sessions", "restore", "--all"])
+        targets.at_most(f"{label}: peak MB of restore", cost.megabytes, 300)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--skip-large", action="store_true", help="leave out the two memory runs")
@@ -139,16 +156,13 @@ def main() -> None:
     arguments, targets = parser.parse_args(), Targets()
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
-        compare(targets, "generated logs", generate(work / "logs", 200, 260_000), work)
+        logs = generate(work / "logs", 200, 260_000)
+        compare(targets, "generated logs", logs, work)
         if arguments.logs:
             compare(targets, "copies of real logs", multiply(arguments.logs, work / "real", 52 * MB), work)
-        for count, size in [] if arguments.skip_large else [(1000, MB), (1, 500 * MB)]:
-            label, home = f"{count} x {size // MB} MB", work / f"home{count}"
-            cost = compress(generate(work / f"logs{count}", count, size), home)
-            targets.at_most(f"{label}: peak MB of compress", cost.megabytes, 300)
-            cost = measure([*GA_MEMORY, "--home", home, "sessions", "restore", "--all"])
-            targets.at_most(f"{label}: peak MB of restore", cost.megabytes, 300)
-            shutil.rmtree(home)
+        if not arguments.skip_large:
+            check_memory(targets, "1 GB of logs", multiply(logs, work / "many", 1000 * MB), work)
+            check_memory(targets, "one log of 500 MB", join(logs, work / "one", 500 * MB), work)
     targets.finish()
 
 

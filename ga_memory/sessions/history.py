@@ -59,7 +59,7 @@ def _lines(said: list[tuple[str, str]]) -> bytes:
     lines, start = [], 0
     for speaker, text in said:
         end, limit = start + len(text), _LIMITS[speaker]
-        suspect = any(secret.start < end and start < secret.end for secret in secrets)
+        suspect = secrets and any(secret.start < end and start < secret.end for secret in secrets)
         line = _BREAKS.sub(" ", mask_secrets(text) if suspect else text)
         lines.append(f"{speaker}{line[:limit]}{'…' * (len(line) > limit)}\n")
         start = end + 1
