@@ -35,7 +35,7 @@ _SENTENCE = re.compile(
 )
 _RESTART = re.compile(
     r"(?:then )?(?:restart|reload|重启) ?(?:claude(?: code)?|codex|openclaw|cursor)[^.。,，\n]{0,40}[.。]?",
-    re.I,
+    re.IGNORECASE,
 )
 
 
@@ -50,17 +50,12 @@ def strip_installation(draft: Draft) -> None:
         if block.kind == "heading":
             under_heading = bool(_HEADING.match(block.content))
         elif block.kind == "paragraph":
-            if _is_install_sentence(
-                draft, block.content, under_heading and not draft.teaches, index - 1 in dropped
-            ):
+            if _is_install_sentence(draft, block.content, under_heading, index - 1 in dropped):
                 dropped.add(index)
         elif block.kind == "fence" and is_shell(block) and _strip_commands(draft, block, under_heading):
             dropped.add(index)
-            if (
-                index
-                and leaves[index - 1].kind == "paragraph"
-                and _LEAD_IN.fullmatch(leaves[index - 1].content)
-            ):
+            above = leaves[max(index - 1, 0)]
+            if above.kind == "paragraph" and _LEAD_IN.fullmatch(above.content):
                 dropped.add(index - 1)
     for index in sorted(dropped | _emptied_headings(leaves, dropped)):
         _drop(draft, leaves[index].start, _past_blank(entry, leaves[index].end))
@@ -99,12 +94,13 @@ def _installs_itself(draft: Draft, command: str, under_heading: bool) -> bool:
     names_itself = not draft.locator.own_names.isdisjoint(re.findall(r"[\w-]+", command))
     if _INSTALLER.match(command):
         return names_itself
-    words = command.partition(" #")[0].split()
-    # The skills folder must be where the files go, and not where a script or template comes from.
-    into = re.search(
-        rf"{_SKILLS_FOLDER}(?:[/\\][^/\\]*)?(?:[/\\](?:\w+\.md)?)?[\"']?$", words[-1] if words else ""
-    )
-    return bool(into and _COPIER.match(command)) and (names_itself or (under_heading and not draft.teaches))
+    *sources, target = command.partition(" #")[0].split() or [""]
+    # The whole skill must go into the skills folder. Copying one of its files is part of its work.
+    page = r"\w+\.md" if command.startswith(("curl", "wget")) else r"SKILL\.md"
+    into = re.search(rf"{_SKILLS_FOLDER}(?:[/\\][^/\\]*)?(?:[/\\](?:{page})?)?[\"']?$", target)
+    is_work = any(re.search(_SKILLS_FOLDER, source) and "://" not in source for source in sources)
+    is_copy = bool(into and _COPIER.match(command)) and not is_work
+    return is_copy and (names_itself or (under_heading and not draft.teaches))
 
 
 def _emptied_headings(leaves: list[Block], dropped: set[int]) -> set[int]:

@@ -115,6 +115,11 @@ def test_what_only_looks_like_host_syntax_stays(store, written):
     assert store(written).body == written
 
 
+def test_copying_one_of_its_files_is_no_install_step(store):
+    stored = store("```bash\ncp ~/.claude/skills/demo/a.md ~/.claude/skills/new/SKILL.md\n```", {"a.md": ""})
+    assert "cp ../memory/demo_sop/a.md ~/.claude/skills/new/SKILL.md" in stored.body
+
+
 def test_a_slash_command_keeps_shell_parameters(store):
     text = "---\nargument-hint: [pr]\n---\nReview PR $1 for $5.50.\n\n```bash\nawk '{print $1}'\n```\n"
     stored = store(files={"review.md": text}, lone="review.md")
