@@ -97,8 +97,15 @@ def _lost_files(skill: Stored) -> Iterator[str]:
             and copy.read_bytes() != source.read_bytes()
         ):
             yield f"changed binary: {name}"
+        elif source != skill.entry and source.suffix == ".md" and _is_garbled(read(source), read(copy)):
+            yield f"garbled page: {name}"
         elif source != skill.entry and (source.stat().st_mode ^ copy.stat().st_mode) & 0o100:
             yield f"changed mode: {name}"
+
+
+def _is_garbled(source: str, stored: str) -> bool:
+    """Whether a UTF-8 page has lost any character beyond ASCII."""
+    return "\ufffd" not in source and not all(map(str.isascii, set(source) - set(stored)))
 
 
 def _broken_paths(skill: Stored) -> Iterator[str]:
