@@ -23,7 +23,7 @@ def plain(text: str, limit: int) -> str:
     return shorten(_UNSEEN.sub("", text[: limit * 4]), limit)
 
 
-def parse_json(data: bytes) -> Any:
+def parse_json(data: bytes | str) -> Any:
     """The document, or None if it is not JSON."""
     try:
         return json.loads(data)

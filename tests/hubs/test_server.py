@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx2
 import pytest
 
-from ga_memory.hubs.server import watching
+from ga_memory.hubs.server import catalog, watching
 from ga_memory.store.frontmatter import parse_page
 from tests.support.homes import make_ga_home, write_files
 from tests.support.hubs import BLOCKED, INDEX, SCHEMA, skill_text
@@ -130,6 +130,13 @@ def test_a_large_hub_finds_additions_in_the_background(serve, folder, monkeypatc
     hub = serve(SKILLS)
     write_files(folder, {"ocr/SKILL.md": skill_text("ocr", "Read scans")})
     assert any(keys(hub, "scans") for _ in range(20_000))
+
+
+def test_a_search_that_runs_out_of_time_still_gives_its_best_match(serve, monkeypatch):
+    monkeypatch.setattr(catalog, "_SETTLE_SECONDS", 0)
+    monkeypatch.setattr(watching.Watcher, "_watch", lambda self: None)
+    hub = serve({"a/SKILL.md": skill_text("pdf"), "b/SKILL.md": skill_text("other")})
+    assert keys(hub, "pdf") == ["pdf"] and hub.get("/stats").json()["unscanned"] == 1
 
 
 def test_secrets_are_stripped_everywhere(serve):

@@ -17,6 +17,7 @@ from ga_memory.hubs.replies import Reply, parse_json
 from ga_memory.hubs.sops import refuse_links, write_as_skill
 from ga_memory.skills import git
 from ga_memory.skills.sources import Fetched
+from ga_memory.store.text import decode
 
 _MARKETPLACE = ".claude-plugin/marketplace.json"
 _PLUGIN = "plugin"
@@ -82,9 +83,9 @@ def _marketplace(client: Client, root: Path) -> Reply:
     """The catalogue of plugins. Only a hub that was added as a marketplace must have one."""
     path = root / _MARKETPLACE
     readable = path.is_file() and path.resolve().is_relative_to(root) and path.stat().st_size <= MAX_REPLY
-    marketplace = Reply(parse_json(path.read_bytes()) if readable else None)
+    marketplace = Reply(parse_json(decode(path.read_bytes(), _MARKETPLACE).text) if readable else None)
     if client.hub.kind == "marketplace" and not marketplace["plugins"].items():
-        raise ProtocolError(f"The hub has no {_MARKETPLACE} with a list of plugins.")
+        raise ProtocolError(f"The hub has no {_MARKETPLACE} that is valid JSON and lists plugins.")
     return marketplace
 
 

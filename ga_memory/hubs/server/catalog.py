@@ -108,12 +108,15 @@ class Catalog:
         return filter(None, map(self.current, listings))
 
     def search(self, query: Query) -> list[tuple[Listing, float]]:
-        """The best matches with their relevance, 1 for the first. Those not scanned in time are left out."""
+        """Matches with their relevance, 1 for the best. Others that are not scanned in time are left out."""
         deadline = time.monotonic() + _SETTLE_SECONDS
         for _ in range(_SEARCH_ROUNDS):
             scores = dict(self.shelf.matches(query))
             listed = list(filter(None, map(self.shelf.by_number, scores)))
-            hits = list(self.served(one for one in listed if one.is_served or time.monotonic() < deadline))
+            hits: list[Listing] = []
+            for listing in listed:
+                if listing.is_served or not hits or time.monotonic() < deadline:
+                    hits += self.served([listing])
             # A match that turns out to be changed or withheld gives its place to another.
             if [hit.stamp for hit in hits] == [listing.stamp for listing in listed]:
                 break
