@@ -81,7 +81,8 @@ class Statements:
     def _candidates(self, note: Note) -> list[Note]:
         """The latest notes of its type and scope. Only the user's word overrules the user's."""
         found: list[Note] = []
-        for author in {"agent", note.author} if note.type in _REPLACEABLE else ():
+        comparable = note.author == "user" or note.type == "term" or note.title != title_of(note.text)
+        for author in {"agent", note.author} if comparable and note.type in _REPLACEABLE else ():
             key = ledger_folder(self.tx.home, replace(note, author=author)), note.type
             if key not in self._recent:
                 notes = ledger.read_notes(self.tx.home, _latest_files(*key))
