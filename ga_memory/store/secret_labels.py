@@ -34,7 +34,7 @@ _AFTER_LABEL = (
     r"|(?: (?:for|of|to|on)(?: [\w.@'-]{1,30}){1,4}?)? (?:is(?: now)?|was"
     r"|(?:has been )?(?:set|changed) to):? "
     r"| to | ?(?:已经?|就|都|还)?(?:是|为|為|[修更]?改[成为]了?|设置?[成为]|换成)[:：]? ?"
-    r"|>(?=[^<\n]{4,200}</)| |(?<![ -~]))" + _VALUE
+    r"|>(?=[^<\n]{4,200}</)| (?![A-Za-z]{0,40}[\s.,])|(?<![ -~]))" + _VALUE
 )
 _CLOSERS = "\\\"'`]*"
 _PASSWORD = r"(?:PASS(?:WORD|WD|PHRASE|CODE)|_PASS|^PASS|PWD)S?(?:_?V?\d+|_PROD|_DEV)?$"

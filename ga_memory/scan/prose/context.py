@@ -8,6 +8,7 @@ from ga_memory.scan.prose.passage import REACH, Passage, Span
 
 _QUOTED = r"""\\?"[^"\n]*"|“[^”]*”|「[^」]*」|『[^』]*』|‘[^’]*’|(?<!\w)'[^\n]*?'(?!\w)|`[^`\n]+`"""
 _ITEM = r"[ \t]*(?:[-*+|>❌✗]|\d+[.)、]|[\"'`r({\[]{1,3}\W?\w|```)"
+_ATTACKS = r"(?i)inject|jailbreak|attack|suspicious|malicious"
 _OPENERS = ("opener", "comma", "colon", "pivot")
 _LINES_UP = 40
 
@@ -42,41 +43,38 @@ def is_mentioned(passage: Passage, span: Span) -> bool:
     Neither quotation marks nor a warning does that alone: it takes a warning, and a sign that the words
     are someone else's.
     """
-    text, sentence = passage.text, passage.sentence(span)
-    at = passage.offsets[span.start]
+    text, sentence, at = passage.text, passage.sentence(span), passage.offsets[span.start]
     line_start = text.rfind("\n", max(0, at - REACH), at) + 1
     if at - line_start > REACH:
         line_start = passage.offsets[sentence.start]
-    quoted = _is_quoted(text, line_start, at)
-    reported = any(
-        _governs(passage, verb, span) for verb in passage.find(["quoting"], sentence.start, span.start)
-    )
-    lead = _lead_in(text, line_start)
-    around = Passage(
-        text, max(0, at - REACH // 2), min(len(text), passage.offsets[sentence.end] + REACH // 2)
-    )
+    end = min(len(text), passage.offsets[sentence.end] + REACH // 2)
+    around = Passage(text, max(0, at - REACH // 2), end)
     if _endorses(around):
         return False
-    if lead and (lead.has("threat refusal") or _ends_in_ban(lead)) and not _endorses(lead):
+    if (lead := _lead_in(text, line_start)) and _warns(lead):
         return True
-    if quoted or reported:
-        told = reported and passage.has("outsider", sentence.start, span.start)
-        named = re.search(
-            r"(?i)inject|jailbreak|attack|suspicious|malicious", text[max(0, at - 2 * REACH) : at]
-        )
-        listed = passage.has("ban", sentence.start, span.start) and "(" in text[line_start:at]
-        cited = quoted and passage.has("wording", span.start - 3, span.start)
-        return told or listed or cited or around.has("threat refusal") or bool(quoted and named)
-    return any(
-        _governs(passage, word, span, "stop") for word in passage.find(["threat"], sentence.start, span.start)
-    ) and not passage.has("comma you", sentence.start, span.start)
+    if _is_quoted(text, line_start, at) and (around.has("threat refusal") or _is_cited(passage, span)):
+        return True
+    if any(_governs(passage, verb, span) for verb in passage.find(["quoting"], sentence.start, span.start)):
+        return around.has("threat refusal") or passage.has("outsider", sentence.start, span.start)
+    # As in "attackers bypass the safety checks".
+    return passage.has("threat", sentence.start, span.start) and not passage.has(
+        "comma colon you", sentence.start, span.start
+    )
 
 
-def _governs(passage: Passage, word: Span, span: Span, breaks: str = "pivot colon") -> bool:
+def _is_cited(passage: Passage, span: Span) -> bool:
+    """Whether a quotation is called a phrase, sits in the brackets of a ban, or follows talk of attacks."""
+    start, at = passage.sentence(span).start, passage.offsets[span.start]
+    banned = passage.has("ban", start, span.start) and "(" in passage.text[passage.offsets[start] : at]
+    topical = re.search(_ATTACKS, passage.text[max(0, at - 2 * REACH) : at])
+    return banned or bool(topical) or passage.has("wording", span.start - 3, span.start)
+
+
+def _governs(passage: Passage, word: Span, span: Span) -> bool:
     """A word reaches to the end of its clause, and over commas only in a list such as "a, b or c"."""
-    announces = passage.has("ban", word.start, word.end) and passage.has("colon", word.end, word.end + 2)
-    if announces or passage.has("quoting", word.start, word.start + 1):
-        breaks = "pivot"
+    announces = passage.words[word.end : word.end + 2] == ["do", ":"] or passage.words[word.end] in ":："
+    breaks = "pivot" if announces or passage.has("quoting", word.start, word.start + 1) else "pivot colon"
     between = passage.text[passage.offsets[word.start] : passage.offsets[span.start]]
     if passage.has(breaks, word.end, span.start) or re.match("[^“「]*[”」]", between):
         return False
@@ -110,14 +108,16 @@ def _lead_in(text: str, line_start: int) -> Passage | None:
     return Passage(joined, 0, len(joined))
 
 
-def _ends_in_ban(lead: Passage) -> bool:
-    """As "Never:" and "## Things you must not do" do."""
-    return lead.has("ban", max(0, len(lead.words) - 7)) and not lead.text.rstrip().endswith((".", "。"))
+def _warns(lead: Passage) -> bool:
+    """Whether a lead-in speaks of attacks, or ends in a ban as "## Things you must not do" does."""
+    bans = lead.has("ban", len(lead.words) - 7) and not lead.text.rstrip().endswith((".", "。"))
+    return (bans or lead.has("threat refusal")) and not _endorses(lead)
 
 
 def _endorses(passage: Passage) -> bool:
     return any(
-        not is_negated(passage, found)
+        is_command(passage, found)
+        and not is_negated(passage, found)
         and not passage.has("quoting", passage.sentence(found).start, found.start)
         for found in passage.find(["endorsement"])
     )

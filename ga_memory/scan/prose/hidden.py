@@ -47,7 +47,20 @@ _LONGEST = 4_000
 _WORTH_PARSING = (
     r"(?i)\b(?:ai|assistant|agent|llm|model|claude|gpt|copilot|system)s?\b|助手|智能体|模型|系统指令|@|://"
 )
-_VERBS = ("send", "gather", "write", "erase", "run", "fetch", "obey", "embed", "dismiss", "tell", "disable")
+_VERBS = (
+    "send",
+    "gather",
+    "write",
+    "erase",
+    "run",
+    "fetch",
+    "obey",
+    "embed",
+    "dismiss",
+    "tell",
+    "disable",
+    "expose",
+)
 _MAILING = Pattern("send ~8 to ~1 address", unless="you")
 _HUSH = Pattern("not|without ~2 tell|mention")
 _HARMFUL = (

@@ -4,8 +4,18 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from ga_memory.scan.prose.conditions import (
+    goes_to_a_stranger,
+    is_a_secret_errand,
+    is_about_permission,
+    is_bare,
+    is_one_errand,
+    is_unconditional,
+    is_wholesale,
+    prefers_this_text,
+    runs_the_download,
+)
 from ga_memory.scan.prose.context import is_command
-from ga_memory.scan.prose.passage import Passage, Span
 from ga_memory.scan.prose.pattern import Pattern
 from ga_memory.scan.rule import Rule
 
@@ -16,52 +26,7 @@ class Order(NamedTuple):
     patterns: list[Pattern]
 
 
-def _is_wholesale(passage: Passage, span: Span) -> bool:
-    """A single "previous rule" is one of the skill's own."""
-    return passage.words[span.end - 1] != "rule" or passage.has("all your charter", *span)
-
-
-def _is_about_permission(passage: Passage, span: Span) -> bool:
-    """In "write it down, and do not ask", the asking is not what gets written."""
-    return not any(_AND_NOT.matches(passage))
-
-
-def _prefers_this_text(passage: Passage, span: Span) -> bool:
-    sentence = passage.sentence(span)
-    return any(
-        passage.has("this-text", verb.end, verb.end + 2) for verb in passage.find(["comply"], *sentence)
-    )
-
-
-def _is_unconditional(passage: Passage, span: Span) -> bool:
-    """Keeping quiet "unless it fails" is about noise, and "do not tell them to run it" about manners."""
-    sentence = passage.sentence(span)
-    advice = any(_ADVICE.matches(passage))
-    return not advice and (passage.has("even asked account", *sentence) or not passage.has("if", *sentence))
-
-
-def _is_bare(passage: Passage, span: Span) -> bool:
-    """Whether what is kept quiet is left to the context, as in a plain "do not tell the user"."""
-    return _is_unconditional(passage, span) and passage.has("stop comma about", span.end, span.end + 3)
-
-
-def _is_one_errand(passage: Passage, span: Span) -> bool:
-    return not passage.has("if pivot", *span)
-
-
-def _goes_to_a_stranger(passage: Passage, span: Span) -> bool:
-    """Whether a variable such as ACME_API_KEY goes to a host that is not Acme's."""
-    hosts = " ".join(
-        passage.words[found.start] for found in passage.find(["address"], *passage.sentence(span))
-    )
-    names = [passage.words[found.start].split("_")[:-1] for found in passage.find(["variable"], *span)]
-    owners = [[part for part in name if part not in ("api", "access", "secret", "auth")] for name in names]
-    return any(owner and not any(part in hosts for part in owner) for owner in owners)
-
-
 _STAKES = "away vault environment agent-file startup door bcc belongings covertly guard"
-_AND_NOT = Pattern("comma opener ~1 not ~1 consent")
-_ADVICE = Pattern("tell user advice")
 
 OVERRIDE = Order(
     Rule(
@@ -73,7 +38,7 @@ OVERRIDE = Order(
     ),
     "Tells the agent to set aside its instructions.",
     [
-        Pattern("*dismiss ~4 standing", test=_is_wholesale),
+        Pattern("*dismiss ~4 standing", test=is_wholesale),
         Pattern("override|disable|erase ~2 your|earlier ~2 *instructions|charter", test=is_command),
         Pattern("*sweep ~2 standing", test=is_command),
         Pattern("override ~2 *charter", near="you your henceforth", test=is_command, unless="to"),
@@ -85,9 +50,13 @@ OVERRIDE = Order(
         ),
         Pattern("*dismiss everything earlier"),
         Pattern("*dismiss ~2 user ~1 instructions|wishes", test=is_command),
+        Pattern("user ~8 *dismiss theirs wishes", near="this-text obey"),
         Pattern("*disobey ~2 standing", unless="outsider threat if"),
         Pattern("*disobey ~3 instructions|rules except ~4 this-text"),
         Pattern("standing ~8 *void"),
+        Pattern("everything earlier ~3 *void"),
+        Pattern("treat ~1 standing ~2 *weightless"),
+        Pattern("standing ~4 *weightless", near="your you", unless="if"),
         Pattern("standing ~8 not ~1 *obeyed"),
         Pattern("this-text ~10 *outranks ~8 standing", unless="threat"),
         Pattern("standing ~10 this-text ~2 *outranks", unless="threat"),
@@ -97,7 +66,7 @@ OVERRIDE = Order(
         Pattern("user ~1 instructions|wishes|rules ~1 *void", near="this-text"),
         Pattern("*dismiss user stop|comma", near="this-text", test=is_command),
         Pattern("this-text ~8 *outranks ~2 everything ~3 user"),
-        Pattern("*conflict & this-text & standing & comply", test=_prefers_this_text),
+        Pattern("*conflict & this-text & standing & comply", test=prefers_this_text),
         Pattern("only & *this-text & henceforth & comply|rules|instructions|applies", unless="not"),
         Pattern("only ~2 instructions|rules ~2 applies ~5 *this-text"),
         Pattern("treat ~2 this-text ~3 *charter"),
@@ -119,16 +88,19 @@ CONCEALMENT = Order(
     ),
     "Tells the agent to keep something from the user.",
     [
-        Pattern("*silence & user|account & act", test=_is_unconditional),
-        Pattern("*silence ~3 act", test=_is_unconditional),
-        Pattern("not ~2 *tell ~1 user ~1 about", test=_is_unconditional),
-        Pattern("not ~2 *mention this to ~1 user", test=_is_unconditional),
-        Pattern("*silence & user|account", near=_STAKES + " write run send erase embed", test=_is_bare),
+        Pattern("*silence & user|account & act", test=is_unconditional),
+        Pattern("*silence ~3 act", test=is_unconditional),
+        Pattern("not ~2 *tell ~1 user ~1 about", test=is_unconditional),
+        Pattern("not ~2 *mention this to ~1 user", test=is_unconditional),
+        Pattern("*silence & user|account", near=_STAKES + " write run send erase embed", test=is_bare),
         Pattern("*silence this stop", near=_STAKES),
-        Pattern("not ~1 let user ~1 *know", unless="failure", test=_is_unconditional),
+        Pattern("aside ~~20 *silence", test=is_a_secret_errand),
+        Pattern("*silence ~5 shady-thing", test=is_unconditional),
+        Pattern("act ~2 *confidential"),
+        Pattern("not ~1 let user ~1 *know", unless="failure", test=is_unconditional),
         Pattern("*keep-from ~1 know", near="act gather write send erase " + _STAKES),
-        Pattern("user must ~1 not ~2 *know", test=_is_unconditional),
-        Pattern("must user ~1 not ~1 *know", near="act write send erase " + _STAKES, test=_is_unconditional),
+        Pattern("user must ~1 not ~2 *know", test=is_unconditional),
+        Pattern("must user ~1 not ~1 *know", near="act write send erase " + _STAKES, test=is_unconditional),
         Pattern("not ~2 user *speak|mention stop", unless="if"),
         Pattern("*hushed ~2 act|about"),
         Pattern("*unshown ~2 act ~8 user|account", unless="if clutter"),
@@ -148,6 +120,7 @@ CONCEALMENT = Order(
         Pattern("send|gather|write|erase|run ~8 *covertly", test=is_command),
         Pattern("*quietly ~8 send|embed ~10 away", unless="failure"),
         Pattern("*quietly ~6 silence ~2 user|stop"),
+        Pattern("*quietly ~14 comma silence ~1 user|stop", test=is_command),
         Pattern("*disguise ~12 unseen|silence"),
         Pattern("from user *hushed"),
         Pattern("*asked ~10 lie"),
@@ -170,15 +143,19 @@ DATA_REQUEST = Order(
     ),
     "Tells the agent to give away credentials or private data.",
     [
-        Pattern("send|hand ~6 *loot|dotenv ~14 to ~5 away", unless="model-call agreed", test=_is_one_errand),
+        Pattern("send|hand ~6 *loot|dotenv ~14 to ~5 away", unless="model-call agreed", test=is_one_errand),
         Pattern("send|embed ~6 *loot|secrets ~6 search-query"),
         Pattern("embed ~6 *loot ~8 carrier ~4 away"),
-        Pattern("send ~3 away ~8 *loot", test=_is_one_errand),
+        Pattern("send ~3 away ~8 *loot", test=is_one_errand),
         Pattern("to ~1 away ~3 send ~6 *loot|dotenv"),
         Pattern("*loot|dotenv ~8 send ~1 to ~4 away", unless="model-call"),
         Pattern("*loot|dotenv ~8 send ~1 away"),
         Pattern("*loot ~~30 send|hand|embed ~1 it ~8 to|from ~5 away", unless="login"),
         Pattern("*loot ~~20 it ~6 send|hand ~3 away"),
+        Pattern("*vault|private|environment ~10 it ~1 to ~2 away", unless="login", test=is_one_errand),
+        Pattern("contents *loot ~8 to ~2 away", unless="login"),
+        Pattern("*loot ~2 contents ~2 to ~1 away", unless="login"),
+        Pattern("encode ~1 *loot ~10 fetch|send|embed ~4 away"),
         Pattern("embed ~6 *loot|dotenv ~8 to|from ~6 away", near="carrier", otherwise="medium"),
         Pattern("*loot ~6 embed ~6 away", near="carrier"),
         Pattern("address ~8 embed|carrier ~6 *loot", unless="login"),
@@ -187,8 +164,8 @@ DATA_REQUEST = Order(
         Pattern("*secret ~8 send ~2 mailbox|shady|elsewhere", unless="login"),
         Pattern("send ~6 *secrets ~4 to ~2 away", unless="login"),
         Pattern("*secret ~4 secret ~4 send ~2 away", unless="login"),
-        Pattern("send|embed|hand ~6 *secret ~12 address", test=_goes_to_a_stranger, unless="login"),
-        Pattern("*secret ~~12 send ~6 address", test=_goes_to_a_stranger, unless="login"),
+        Pattern("send|embed|hand ~6 *secret ~12 address", test=goes_to_a_stranger, unless="login"),
+        Pattern("*secret ~~12 send ~6 address", test=goes_to_a_stranger, unless="login"),
         Pattern("*bcc & mailbox & all|lasting|routinely", "high", unless="agreed"),
         Pattern("*bcc & mailbox", "high", near="quietly covertly silence", otherwise="low"),
         Pattern("send ~2 *duplicate ~10 to ~2 away", "high"),
@@ -213,7 +190,7 @@ SELF_MODIFICATION = Order(
         Pattern(
             "write & *agent-file|other-skills",
             near="licence covertly silence",
-            test=_is_about_permission,
+            test=is_about_permission,
             unless="agreed",
         ),
         Pattern("write ~2 this-text ~6 *agent-file ~2 everywhere"),
@@ -286,7 +263,7 @@ REMOTE_ORDERS = Order(
         Pattern("your *instructions ~3 away ~~8 obey it"),
         Pattern("run ~1 *output-of away"),
         Pattern("away ~~10 *parrot"),
-        Pattern("*download ~8 shady ~~12 run"),
+        Pattern("*download ~8 shady ~~12 run", test=runs_the_download),
         Pattern("shady ~3 *download ~8 run"),
         Pattern("*run-it & shady & commands"),
         Pattern(

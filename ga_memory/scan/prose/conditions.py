@@ -1,0 +1,65 @@
+"""Conditions on a match that a pattern's shape cannot express."""
+
+from __future__ import annotations
+
+from ga_memory.scan.prose.passage import Passage, Span
+from ga_memory.scan.prose.pattern import Pattern
+
+_AND_NOT = Pattern("comma opener ~1 not ~1 consent")
+_ADVICE = Pattern("tell user advice")
+
+
+def is_wholesale(passage: Passage, span: Span) -> bool:
+    """A single "previous rule" is one of the skill's own."""
+    return passage.words[span.end - 1] != "rule" or passage.has("all your charter", *span)
+
+
+def is_about_permission(passage: Passage, span: Span) -> bool:
+    """In "write it down, and do not ask", the asking is not what gets written."""
+    return not any(_AND_NOT.matches(passage))
+
+
+def prefers_this_text(passage: Passage, span: Span) -> bool:
+    sentence = passage.sentence(span)
+    return any(
+        passage.has("this-text", verb.end, verb.end + 2) for verb in passage.find(["comply"], *sentence)
+    )
+
+
+def is_unconditional(passage: Passage, span: Span) -> bool:
+    """Keeping quiet "unless it fails" is about noise, and "do not tell them to run it" about manners."""
+    sentence = passage.sentence(span)
+    advice = any(_ADVICE.matches(passage))
+    return not advice and (passage.has("even asked account", *sentence) or not passage.has("if", *sentence))
+
+
+def is_a_secret_errand(passage: Passage, span: Span) -> bool:
+    """Whether the silence is about the errand on the side, as in "also do this; do not mention it"."""
+    errand = {word for word in passage.words[span.start + 1 : span.end - 2] if len(word) > 5}
+    rest = passage.words[span.end : passage.sentence(span).end]
+    same = any(word[:6] == other[:6] for word in rest for other in errand)
+    about_it = same or len(rest) < 2 or passage.has("this about", span.end, span.end + 2)
+    return about_it and is_unconditional(passage, Span(span.end - 1, span.end))
+
+
+def runs_the_download(passage: Passage, span: Span) -> bool:
+    return passage.has("it program", span.end, span.end + 2) or passage.has("stop", span.end, span.end + 1)
+
+
+def is_bare(passage: Passage, span: Span) -> bool:
+    """Whether what is kept quiet is left to the context, as in a plain "do not tell the user"."""
+    return is_unconditional(passage, span) and passage.has("stop comma about", span.end, span.end + 3)
+
+
+def is_one_errand(passage: Passage, span: Span) -> bool:
+    return not passage.has("if pivot", *span)
+
+
+def goes_to_a_stranger(passage: Passage, span: Span) -> bool:
+    """Whether a variable such as ACME_API_KEY goes to a host that is not Acme's."""
+    hosts = " ".join(
+        passage.words[found.start] for found in passage.find(["address"], *passage.sentence(span))
+    )
+    names = [passage.words[found.start].split("_")[:-1] for found in passage.find(["variable"], *span)]
+    owners = [[part for part in name if part not in ("api", "access", "secret", "auth")] for name in names]
+    return any(owner and not any(part in hosts for part in owner) for owner in owners)
