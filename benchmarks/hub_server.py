@@ -115,9 +115,12 @@ def failures_at_once(url: str, queries: list[str]) -> int:
             for query in queries[number::CLIENTS]:
                 search(connection, query)
 
+    started = time.perf_counter()
     with ThreadPoolExecutor(CLIENTS) as pool:
         errors = [done.exception() for done in [pool.submit(client, number) for number in range(CLIENTS)]]
-    return sum(error is not None for error in errors)
+    failures = [repr(error) for error in errors if error]
+    print(f"       {len(queries)} searches at once took {time.perf_counter() - started:.0f} s", *failures[:1])
+    return len(failures)
 
 
 def peak_megabytes(process: int) -> float:
