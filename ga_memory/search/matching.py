@@ -13,9 +13,9 @@ from ga_memory.search.terms import is_dense, match_term, pairs, query_terms, run
 from ga_memory.search.view import View
 from ga_memory.search.words import forms_of, is_stop_word
 
-_COMMON_FROM = 3000
-_READ_BUDGET = 9000
-_SCAN_BUDGET = 150_000
+_COMMON_FROM = 2000
+_READ_BUDGET = 6000
+_SCAN_BUDGET = 100_000
 _MAX_PHRASE_TERMS = 12
 _WEAK = 0.6
 _SATURATION = 2.2
@@ -39,6 +39,7 @@ class Term:
 class Matches:
     def __init__(self, db: sqlite3.Connection, query: str, view: View) -> None:
         self._db, self._view = db, view
+        self._with_all_common: dict[int, float] = {}
         self.total: int = db.execute("SELECT count(*) FROM terms_docsize").fetchone()[0]
         lone = _lone_characters(query)
         self.terms = [
@@ -62,6 +63,7 @@ class Matches:
         """The hottest and newest passages with all the common terms, topped up with those that have any."""
         common = [f"({match_term(term.text)})" for term in self.terms if term.common and not term.weak]
         found = self._newest(" AND ".join(common), limit) if common else []
+        self._with_all_common = dict.fromkeys(found, 1.0)
         if len(found) < limit and len(common) > 1:
             found += self._newest(" OR ".join(common), limit - len(found))
         return found
@@ -79,8 +81,10 @@ class Matches:
                 ).fetchone()
                 budget -= term.count
                 term.strength = dict.fromkeys(map(int, found.split(",")), 1.0) if found else {}
-            else:
+            elif term.weak:
                 self.terms.remove(term)
+            else:  # Too costly to count. It is taken for the commonest, and known for a few candidates only.
+                term.count, term.strength = self.total // 2, self._with_all_common
 
     def _count(self, expression: str) -> int:
         query = f"SELECT count(*) FROM (SELECT 1 FROM terms WHERE terms MATCH ? LIMIT {_COMMON_FROM})"

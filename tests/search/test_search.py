@@ -161,7 +161,9 @@ def test_words_that_only_look_like_dates():
     assert named_periods("may I use port 8080") == named_periods("2024-13-45") == []
 
 
-def test_common_words_still_find_the_passage_that_has_them_all(cli, monkeypatch):
+@pytest.mark.parametrize("budget", [1, 10_000])
+def test_common_words_still_find_the_passage_that_has_them_all(cli, monkeypatch, budget):
+    monkeypatch.setattr(matching, "_SCAN_BUDGET", budget)
     monkeypatch.setattr(matching, "_COMMON_FROM", 10)
     cli("sessions", "add", stdin=turn_lines("blue and red", session="old"))
     cli("sessions", "add", stdin=turn_lines(*["red"] * 200, session="reds") + turn_lines(*["blue"] * 200))
