@@ -64,6 +64,16 @@ _ORDINARY_WORD = (
     r"|secure|different|similar|simple|short|always|never|still|already|really|probably|undefined|default"
     r"|required|bcrypt|argon2\w*|scrypt|sha-?\d+|md5|base64|pbkdf2|aes-?\d+|utf-?8|oauth2?)$"
 )
+_PASSWORD_AFTER = {
+    "://": r"""[^\s:/@"'<>]{0,100}:([^\s/"'<>]{3,200})@[\w\[]""",
+    " -u ": r"""["']?[A-Za-z][\w.@-]{0,60}:(?=[A-Za-z]{0,99}[^A-Za-z\s"'])([^\s/"'<>]{6,200})""",
+    "sshpass -p": r""" ?["']?([^\s"'<>]{4,200})""",
+    "mysql ": r"""(?:[^\n]{0,100}? )?-p["']?([^\s"'<>]{4,200})""",
+}
+_HEADER = (
+    r"""(?ai)(?:bearer|authorization[\\"']{0,4}[:=] ?[\\"']{0,4}(?:basic|token|bot)?)"""
+    r" {0,3}([\w.~+/-]{12,}=*)"
+)
 
 
 def is_stand_in(value: str) -> bool:
@@ -114,8 +124,8 @@ def _name(before: str, label: str) -> str:
 
 
 def in_addresses_and_headers(text: str, lower: str) -> Iterator[Span]:
-    """Passwords in URLs and in `curl -u`, and the values of authorization headers."""
-    for literal, pattern in (("://", r"[^\s:/@\"'<>]{0,100}:([^\s/\"'<>]{3,200})@[\w\[]"), (" -u ", _USER)):
+    """Passwords in URLs and on command lines, and the values of authorization headers."""
+    for literal, pattern in _PASSWORD_AFTER.items():
         for at in places(text, literal):
             match = re.compile(pattern).match(text, at + len(literal))
             if match and _is_literal(match[1]) and not re.search(_ORDINARY_WORD, match[1]):
@@ -125,13 +135,6 @@ def in_addresses_and_headers(text: str, lower: str) -> Iterator[Span]:
             match = re.compile(_HEADER).match(text, at)
             if match and _is_literal(match[1]) and _is_token(match[1]):
                 yield "AUTH_TOKEN", *match.span(1)
-
-
-_USER = r"""["']?[A-Za-z][\w.@-]{0,60}:(?=[A-Za-z]*[^A-Za-z\s"'])([^\s/"'<>]{6,200})"""
-_HEADER = (
-    r"""(?ai)(?:bearer|authorization[\\"']{0,4}[:=] ?[\\"']{0,4}(?:basic|token"""
-    r"""|bot)?) {0,3}([\w.~+/-]{12,}=*)"""
-)
 
 
 def _judged(match: re.Match[str], name: str, before: str) -> Iterator[Span]:
@@ -145,7 +148,8 @@ def _judged(match: re.Match[str], name: str, before: str) -> Iterator[Span]:
         return
     secret = _is_password(value, match, before) if re.search(_PASSWORD, name) else _is_key(value, name, match)
     if secret:
-        yield name, match.start(group), match.start(group) + len(value)
+        # PWD is also the shell's working folder, which a placeholder must not be mistaken for.
+        yield "PASSWORD" if name == "PWD" else name, match.start(group), match.start(group) + len(value)
 
 
 def _trimmed(value: str) -> str:
@@ -168,6 +172,8 @@ def _is_key(value: str, name: str, match: re.Match[str]) -> bool:
     vague = name.endswith("KEY") and not re.search(_SECRET_KEY, name)
     if vague or match["sign"] in ("", " ", " to "):
         return len(value) >= 20 and _is_token(value)
+    if match["quote"] and "SECRET" in name and len(value) >= 24 and len(re.findall(r"\d\D", value)) > 3:
+        return True
     mixed = match["quote"] or " " not in match["sign"] or not match["sign"].isascii()
     return len(value) >= 8 and (
         _is_token(value)

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import io
-import lzma
-import tarfile
-import zipfile
-import zlib
 from collections.abc import Iterator
-from pathlib import PurePosixPath
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
 
 from ga_memory.scan.rule import Hit, Rule, ScannedFile
 from ga_memory.scan.structure.kinds import SCRIPT_SUFFIXES, kind_by_name
+from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.text import counted
 
 NESTED_ARCHIVE = Rule(
@@ -23,7 +20,7 @@ NESTED_ARCHIVE = Rule(
 )
 
 _MAX_MEMBERS = 5_000
-_MAX_UNPACKED = 50_000_000
+_MAX_UNPACKED = 200_000_000
 
 
 def check(file: ScannedFile) -> Iterator[Hit]:
@@ -53,27 +50,19 @@ def _can_run(member: str) -> bool:
 
 
 def _members(data: bytes) -> list[str] | None:
-    """The names in a zip or tar archive, or None where they cannot all be seen."""
-    try:
-        if data.startswith(b"PK"):
-            with zipfile.ZipFile(io.BytesIO(data)) as packed:
-                entries = [entry for entry in packed.infolist() if not entry.is_dir()]
-            return None if any(entry.flag_bits & 1 for entry in entries) else [e.filename for e in entries]
-        names = []
-        with tarfile.open(fileobj=io.BytesIO(data)) as tar:
-            for count, member in enumerate(tar):
-                if count > _MAX_MEMBERS or member.offset_data + member.size > _MAX_UNPACKED:
+    """The names of an archive's files, or None where they cannot all be seen."""
+    from tempfile import TemporaryDirectory
+
+    from ga_memory.store.archives.reading import open_archive
+
+    names, size = [], 0
+    with TemporaryDirectory(prefix="ga-memory-") as folder:
+        (path := Path(folder, "archive")).write_bytes(data)
+        with suppress(GaMemoryError), open_archive(path) as archive:
+            for count, member in enumerate(archive.members()):
+                # Listing a tar archive means unpacking it, so its claimed size is the cost.
+                if count > _MAX_MEMBERS or (size := size + member.size) > _MAX_UNPACKED:
                     return None
-                names += [] if member.isdir() else [member.name]
-    except (
-        zipfile.BadZipFile,
-        tarfile.TarError,
-        zlib.error,
-        lzma.LZMAError,
-        EOFError,
-        OSError,
-        ValueError,
-        NotImplementedError,
-    ):
-        return None
-    return names
+                names += [] if member.kind == "folder" else [member.name]
+            return names
+    return None
