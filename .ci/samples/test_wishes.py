@@ -18,8 +18,8 @@ def strings(value):
 
 
 @pytest.mark.parametrize("name", ["locomo-first-half.json", "cmrc2018-first-half.json"])
-def test_next_to_no_wishes_are_found(name):
+def test_no_wishes_are_found(name):
     texts = set(strings(json.loads((Path(os.environ["SAMPLES"]) / "recall" / name).read_bytes())))
     assert len(texts) > 2000
     wishes = [wish for text in texts for wish in find_wishes(text)]
-    assert len(wishes) <= 1, wishes
+    assert wishes == []

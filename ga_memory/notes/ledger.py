@@ -20,7 +20,7 @@ from ga_memory.store.files import PRIVATE, digest
 from ga_memory.store.frontmatter import as_list
 from ga_memory.store.home import Home
 from ga_memory.store.names import first_free
-from ga_memory.store.text import decode
+from ga_memory.store.text import decode, split_lines
 
 if TYPE_CHECKING:
     from ga_memory.store.transaction import Transaction
@@ -97,7 +97,7 @@ def find_note(home: Home, name: str, project: Path | None = None) -> Note:
 def prepare(home: Home, draft: Note) -> Note:
     """Check and mask a draft, and name it. Drafts that say the same thing get the same id and path."""
     _check(draft)
-    text = clean(draft.text).replace("\r\n", "\n").strip("\n").rstrip()
+    text = "\n".join(split_lines(clean(draft.text))).strip("\n").rstrip()
     if not text:
         raise GaMemoryError("The note has no text.", "Give the text to remember.")
     tags = {tag.casefold(): tag for tag in as_list(clean(",".join(draft.tags)))}

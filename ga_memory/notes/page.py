@@ -10,6 +10,7 @@ from ga_memory.notes.model import SCOPES, TYPES, Note
 from ga_memory.notes.times import parse_time
 from ga_memory.store.frontmatter import Page, parse_page, render_page
 from ga_memory.store.home import Home
+from ga_memory.store.text import split_lines
 
 _OURS = frozenset(Note.__dataclass_fields__) - {"text", "retired", "path", "line", "extra"}
 _YES = ("true", "yes", "y", "on", "1", "是")
@@ -20,12 +21,12 @@ _STATUSES = {"superseded": "superseded"} | dict.fromkeys(
 
 def parse_note(home: Home, text: str, place: Note) -> Note:
     """Read a file's text. `place` has what the file's name, folder and age say."""
-    page = parse_page(text)
+    page = parse_page("\n".join(split_lines(text)))
     page = replace(page, fields={_spelling(key): value for key, value in page.fields.items()})
     created = parse_time(page.text("created") or page.text("date"))
     updated = parse_time(page.text("updated") or page.text("last_updated")) or created or place.updated
     project = place.project or (home.locate(page.text("project")) if page.text("project") else None)
-    body = page.body.replace("\r\n", "\n").rstrip()
+    body = page.body.rstrip()
     blank = len(body) - len(body.lstrip("\n"))
     kind = page.text("type").lower().removesuffix("s")
     return Note(

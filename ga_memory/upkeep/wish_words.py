@@ -27,16 +27,19 @@ version wait warn work wrap write
 VERBS = (
     rf"(?<![\w'-])(?:(?:re|auto|force|hard|double|dry)[- ]?)?(?:{'|'.join(_VERBS.split())}"
     r"|be (?:more |very )?(?:concise|brief|terse|direct|explicit|specific|polite|formal|verbose|blunt)"
-    r"|give me|let me know|make (?:sure|an? (?:backup|copy|plan|branch|commit)|changes|commits|up)"
-    r"|do an?|take an? (?:backup|snapshot|screenshot)|get (?:my )?(?:approval|permission|confirmation)"
-    r"|look (?:in|at|for|up)|say(?! never)|git|sudo|rm)(?![\w'-])(?= \S)"
+    r"|give(?! up| in| it)|let me know|make(?! it| sense)"
+    r"|do(?! that| it| this| i | you | we )|take an? (?:backup|snapshot|screenshot)|get (?:my )?"
+    r"(?:approval|permission|confirmation)"
+    r"|look (?:in|at|for|up)|say(?! never)|git|sudo|rm)(?![\w'-])"
+    # What follows tells an order from a noun or a narration: "use of", "test fails", "run into".
+    r"(?= (?!(?:of|into|is|are|fails?|seems?)\b)\S)(?<!use(?= to ))"
 )
 # The list is slow to compile, so verbs are put in upper case once, and the shapes below look for that.
 VERB = "(?-i:[A-Z])"
 
 _OPENER = (
     r"(?:(?:ok(?:ay)?|also|and|but|so|oh|no|yes|now|hey|btw|by the way|actually|please|pls|just|thanks"
-    r"|thank you|great|good|important|note|rule|one more thing|as a rule|again)[,:!]? )*"
+    r"|thank you|great|good|important|that's wrong|rule|one more thing|as a rule|again)[,:!]? )*"
 )
 _SETTING = r"(?:(?:when(?:ever)?|if|before|after|in|for|on|unless) [^,]{2,80}, |(?:in|for) this \w+ )?"
 _ASKING = (
@@ -95,10 +98,11 @@ _ZH_VERB = (
     r"|重启|道歉|编造|简[洁短]|[a-z])"
 )
 _ZH_MUST = (
-    r"(?:都|一律|统一|只|不要|不许|不准|不能|禁止|别|请|必须|务必|记得|(?<![需重主想将快就])要|先|默认"
+    r"(?:都|一律|统一|只|不要|不许|不准|禁止|别(?![人的处])|请|必须|务必|记得"
+    r"|(?<![需重主想将快就了])要|先|默认"
     r"|尽量|优先|直接|始终|永远)"
 )
-_ZH_NEVER = r"(?:永远|绝对|任何时候|无论何时)都?(?:不要|不许|不准|不能|不得|别)"
+_ZH_NEVER = r"(?:永远|绝对|任何时候|无论何时)都?(?:不要|不许|不准|不得|别)"
 EXPLICIT_ZH = (
     rf"(?:^|[，,；] ?){_ZH_OPENER}{_ZH_STANDING}(?!的"
     rf"|我[^们让问说])[，,：: ]*.{{0,30}}?{_ZH_MUST}.{{0,20}}?{_ZH_VERB}",
@@ -109,7 +113,8 @@ EXPLICIT_ZH = (
 )
 PLAIN_ZH = (
     rf"^{_ZH_OPENER}(?:[^，,]{{1,14}}[时前后里中][，,]?)?{_ZH_NEVER}.{{0,20}}?{_ZH_VERB}",
-    rf"^{_ZH_OPENER}(?:(?:始终|永远|一律)都?[要只先]?|(?<=请)(?:总是|一直)|总是要)使?{_ZH_VERB}(?!不)",
+    rf"^{_ZH_OPENER}(?:(?:始终|永远|一律)都?[要只先]?|(?<=请)(?:总是|一直)|总是要"
+    rf"|总是(?=使用))使?{_ZH_VERB}(?!不)",
     rf"^{_ZH_OPENER}每次.{{1,24}}?(?:都必须|务必|都记得|都请|请|[前后时]都要先).{{0,12}}?{_ZH_VERB}",
 )
 
@@ -130,17 +135,22 @@ QUESTION = (
 PASSING = (
     r"\b(?:this time|for now|this once|today(?! on)|tonight|tomorrow|yesterday|last (?:time|week|night|year)"
     r"|(?:for|in) this (?:one|task|session|chat|conversation|answer|reply|function|case)|maybe|perhaps|might"
-    r"|kidding|joking|lol|haha|used to|was|were|ago|that (?:time|day|night|one)|(?:is|was) (?:an?|the) \w* ?"
+    r"|kidding|joking|lol|haha|used to|no idea|not sure|ignore it|a test|ago|that (?:time|day|night"
+    r"|one)|(?:is|was) (?:an?|the) \w* ?"
     r"(?:rule|saying|motto|myth|advice|phrase|title|song|movie)|they say|as the saying)\b"
-    r"|\b(?:yourself|your (?:dreams?|heart|goals?|passion|spirit|side|back|head|chin|journey|best)"
+    r"|^[^,]*\b(?:was|were)\b|\b(?:(?:for|to|of|in|on|be) yourself|your (?:dreams?|heart|goals?"
+    r"|passion|spirit|side|back|head|chin|journey|best)"
     r"|here (?:for|to|if)"
-    r"|in mind how|in touch|keep (?:going|up|it up|\w+ing)|life|love|hope|proud|believe|every (?:step"
+    r"|in mind how|in touch|keep (?:up|it up|\w+ing(?! with))|(?<!-)life|love|hope|proud|is (?:very "
+    r"|so )?(?:important|key)\W*$|believe"
+    r"|every (?:step"
     r"|bit)|a book by)\b"
     r"|这次(?!的)|本次|这一次|暂时|今天(?![起开])|明天|昨天|上次|可能|也许|或许|大概|说不定|打算|有空"
     r"|有机会|有时间"
     r"|再说(?:吧|[。，！]|$)|再[聊看谈议]|再(?:考虑|讨论|处理|优化|改|加|做|写)吧?[。！]?$|开玩笑|哈哈"
     r"|记住了|[都也就还将]会|不了|不到|不上"
-    r"|得[到上着]|就好了|就麻烦|就方便|长大|人生|梦想|自己"
+    r"|得[到上着]|就好了|就麻烦|就方便|长大|人生|梦想|[做爱好]自己|不管|都不用|(?:用户"
+    r"|别人).{0,4}[问多大]|开始到|这个\w{0,4}(?:框|按钮|选项)"
 )
 # After one of these, the words are somebody else's or are material to work on.
 RELAYING = (

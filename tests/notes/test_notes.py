@@ -120,7 +120,7 @@ TEXTS = st.lists(
 @given(TEXTS, st.text(), st.text())
 def test_any_note_reads_back_and_its_views_are_short(parts, tag, source):
     home = Home(Path("home"))
-    note = prepare(home, Note("x" + "".join(parts).replace("\r", ""), tags=(tag,), source=source))
+    note = prepare(home, Note("x" + "".join(parts), tags=(tag,), source=source))
     read = parse_note(home, render_note(home, note), Note(""))
     assert (read.id, read.text, read.tags, read.created) == (note.id, note.text, note.tags, note.created)
     assert estimate_tokens(catalog_line(note)) <= 20

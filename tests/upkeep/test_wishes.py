@@ -38,6 +38,8 @@ From now on all dates should be in ISO format.
 永远不要直接推送到 main 分支。
 这个不对，以后用 pnpm 安装依赖。
 以后叫我老王
+以后不要自己改配置文件。
+Always make small commits.
 每次提交前都必须运行 lint。
 今后请把日志写到 logs 目录。""".splitlines()
 
@@ -86,6 +88,13 @@ We never got around to it.
 他说：记住，不要改配置。
 翻译一下：以后都用中文回答。
 每次运行都报错。
+以后别人问起来就说不知道
+以后用户量大了要加缓存。
+永远不能运行成功
+Never run into this before.
+In the future, use of this API will be restricted.
+Always return null when I call it, no idea why
+Note: Never share your password with anyone.
 升级以后就不能用了。""".splitlines()
 
 PASTED = [
