@@ -106,12 +106,12 @@ def _move(home: Home, arrivals: list[Arrival], folder: Path, archive_format: str
         ):
             raise GaMemoryError("A log changed while it was being archived.", "Run the command again.")
         shelf.plan_history()
-        archived = []
+        archived, label_of = [], cache(home.label)
         for arrival in arrivals:
             if place := shelf.places.get(arrival):
                 tx.expect(arrival.source, _digest(arrival))
                 tx.delete(arrival.source)
-                log, archive = home.label(arrival.source), home.label(place.archive)
+                log, archive = home.label(arrival.source), label_of(place.archive)
                 archived.append(Archived(log, place.name, archive, arrival.size, place.new))
         tx.summary = f"archived {counted(len(archived), 'log')}; `sessions restore` brings them back"
     failed = [

@@ -97,7 +97,7 @@ class History:
 
     def may_tell_of(self, name: str, lines: bytes) -> bool:
         """Whether the block under a name, if there is one, starts with the same prompt as these lines."""
-        return _gist(first_prompt(lines)).startswith(_gist(self.first_prompt(name)))
+        return name not in self or _gist(first_prompt(lines)).startswith(_gist(self.first_prompt(name)))
 
     @property
     def preamble(self) -> bytes:

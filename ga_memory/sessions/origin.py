@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.formats import Format, NewerFormatError
@@ -24,9 +24,7 @@ class Origin:
     sha256: str
 
     def as_comment(self) -> str:
-        return ORIGIN.dump(
-            asdict(self) | {"title": self.title[:_MAX_TITLE]}, check=False, indent=None
-        ).decode()
+        return ORIGIN.dump(vars(self) | {"title": self.title[:_MAX_TITLE]}, check=False, indent=None).decode()
 
     @classmethod
     def from_comment(cls, comment: str, where: str) -> Origin | None:

@@ -14,8 +14,8 @@ from ga_memory.store.text import decode_or_none
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 _UNIX = 3
-# On logs this is a quarter faster than zlib's default, and one per cent larger.
-_LEVEL = 5
+# On logs this is a third faster than zlib's default, and some four per cent larger.
+_LEVEL = 4
 # The extra field that states a time in UTC: its tag, length and flags. Four bytes of time follow.
 _UTC_TIME_START = b"UT\x05\x00\x01"
 _FIRST_DAY, _LAST_DAY = 315_619_200, 4_102_444_800
