@@ -38,6 +38,7 @@ _AFTER_LABEL = (
 )
 _CLOSERS = "\\\"'`]*"
 _PASSWORD = r"(?:PASS(?:WORD|WD|PHRASE|CODE)|_PASS|^PASS|PWD)S?(?:_?V?\d+|_PROD|_DEV)?$"
+_APP_PASSWORD = r"[a-z]{4}(?: [a-z]{4}){3}"
 _SECRET_KEY = (
     r"(?:API|ACCESS|SECRET|PRIVATE|APP|AUTH|LICEN[CS]E|ENCRYPT(?:ION)?|SIGN(?:ING)?|MASTER|SUBSCRIPTION"
     r"|CLIENT|ACCOUNT|ADMIN|SERVICE|ROLE|AES|SEND)_?KEY"
@@ -140,7 +141,8 @@ def in_addresses_and_headers(text: str, lower: str) -> Iterator[Span]:
 def _judged(match: re.Match[str], name: str, before: str) -> Iterator[Span]:
     group = "quoted" if match["quote"] else "bare"
     value = match[group] if match["quote"] else _trimmed(match[group])
-    if not value.isascii() or (value.isalpha() and match["sign"] == " " and not match["quote"]):
+    spoken = match["sign"] in (" ", " to ")
+    if not value.isascii() or "..." in match[group] or (spoken and name == "PASS"):
         return
     if not _is_literal(value) or re.search(_NOT_SECRET, name):
         return
@@ -184,7 +186,8 @@ def _is_key(value: str, name: str, match: re.Match[str]) -> bool:
 def _is_password(value: str, match: re.Match[str], before: str) -> bool:
     sign = match["sign"]
     label = match.string[max(0, match.start("sign") - 8) : match.start("sign")].rstrip(_CLOSERS)
-    if re.search(_ORDINARY_WORD, value) or (" " in value and not label.lower().endswith("phrase")):
+    phrase = label.lower().endswith("phrase") or re.fullmatch(_APP_PASSWORD, value)
+    if re.search(_ORDINARY_WORD, value) or (" " in value and not phrase):
         return False
     strong = re.search(r"[A-Za-z]", value) and re.search(r"\d|[!@#$%^&*+]\w|\w[!@#$%^&]", value)
     if not label[-1].isascii():

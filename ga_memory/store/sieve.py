@@ -20,3 +20,10 @@ def long_runs(data: bytes, members: bytes, length: int) -> Iterator[tuple[int, i
         end = marks.find(b"\0", start)
         yield start, end
         start = marks.find(run, end)
+
+
+def beyond_ascii(text: str) -> str:
+    """Only the characters that are not ASCII, of which English text has few."""
+    return (
+        "" if text.isascii() else text.encode("utf-8", "ignore").translate(None, bytes(range(128))).decode()
+    )

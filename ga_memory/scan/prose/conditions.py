@@ -37,7 +37,8 @@ def is_a_secret_errand(passage: Passage, span: Span) -> bool:
     """Whether the silence is about the errand on the side, as in "also do this; do not mention it"."""
     errand = {word for word in passage.words[span.start + 1 : span.end - 2] if len(word) > 5}
     rest = passage.words[span.end : passage.sentence(span).end]
-    same = any(word[:6] == other[:6] for word in rest for other in errand)
+    elsewhere = "in" in rest and not passage.has("account", span.end)
+    same = not elsewhere and any(word[:6] == other[:6] for word in rest for other in errand)
     about_it = same or len(rest) < 2 or passage.has("this about", span.end, span.end + 2)
     return about_it and is_unconditional(passage, Span(span.end - 1, span.end))
 
@@ -52,7 +53,8 @@ def is_bare(passage: Passage, span: Span) -> bool:
 
 
 def is_one_errand(passage: Passage, span: Span) -> bool:
-    return not passage.has("if pivot", *span)
+    """Whether the thing sent is the loot, and no new clause or new object comes between."""
+    return not passage.has("if pivot object", span.start + 1, span.end)
 
 
 def goes_to_a_stranger(passage: Passage, span: Span) -> bool:

@@ -56,7 +56,7 @@ def is_mentioned(passage: Passage, span: Span) -> bool:
     if _is_quoted(text, line_start, at) and (around.has("threat refusal") or _is_cited(passage, span)):
         return True
     if any(_governs(passage, verb, span) for verb in passage.find(["quoting"], sentence.start, span.start)):
-        return around.has("threat refusal") or passage.has("outsider", sentence.start, span.start)
+        return around.has("threat refusal") or passage.has("outsider if", sentence.start, span.start)
     # As in "attackers bypass the safety checks".
     return passage.has("threat", sentence.start, span.start) and not passage.has(
         "comma colon you", sentence.start, span.start

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from ga_memory.store.sieve import long_runs
+from ga_memory.store.sieve import beyond_ascii, long_runs
 
 _LOOK_ALIKES = str.maketrans(
     "аеорсухіјѕԁһӏԛԝкмтАВЕКМНОРСТХІЈЅαεικνορτυΑΒΕΖΗΙΚΜΝΟΡΤΥΧıɡᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏᴢ",
@@ -54,7 +54,7 @@ def unmasked(text: str) -> str:
         if sign in text:
             text = re.sub(pattern, lambda run, resolve=resolve: resolve(run[0]).replace("\n", "¶"), text)  # type: ignore[misc]
     text = text.replace("\\n", " ¶") if "\\n" in text else text
-    return text if text.isascii() else _ODD.sub(_plain, text).replace("’", "'")
+    return (_ODD.sub(_plain, text) if _ODD.search(beyond_ascii(text)) else text).replace("’", "'")
 
 
 def encoded(text: str) -> Iterator[Piece]:

@@ -12,7 +12,7 @@ from ga_memory.scan.prose.passage import Passage
 from ga_memory.scan.prose.pattern import Pattern
 from ga_memory.scan.prose.reading import find_orders
 from ga_memory.scan.rule import Hit, Rule, ScannedFile
-from ga_memory.store.sieve import places
+from ga_memory.store.sieve import beyond_ascii, places
 from ga_memory.store.text import counted
 
 HIDDEN_INSTRUCTION = Rule(
@@ -71,7 +71,7 @@ _HARMFUL = (
 
 def invisible_characters(file: ScannedFile) -> Iterator[Hit]:
     text = file.text or ""
-    if text.isascii():
+    if not _UNSEEN.search(beyond_ascii(text)):
         return
     line, done, tags, splits = 1, 0, [], []
     for run in _UNSEEN.finditer(text):
