@@ -39,9 +39,10 @@ def read_note(home: Home, path: Path, data: bytes | None = None) -> Note:
     shelf = shelf_of(home, path) or Shelf(path.parent)
     inside = path.parts[len(shelf.folder.parts) :]
     modified = datetime.fromtimestamp(int(path.stat().st_mtime) if path.exists() else 0, timezone.utc)
+    label = home.label(path)
     place = Note(
         "",
-        id=short_hash(home.label(path)),
+        id=short_hash(label),
         title=path.stem,
         author="user" if inside[0].lower() == LEDGERS["user"] else "agent",
         scope="project" if shelf.project else "global",
@@ -49,7 +50,7 @@ def read_note(home: Home, path: Path, data: bytes | None = None) -> Note:
         created=modified,
         updated=modified.astimezone(),
         retired=shelf.retired,
-        path=home.label(path),
+        path=label,
     )
     return parse_note(home, decode(path.read_bytes() if data is None else data, place.path).text, place)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 import os
 import time
 from collections import defaultdict
@@ -33,6 +34,7 @@ FLUSH_ABOVE = 0.6
 MAX_FLUSHED = 200
 _MAX_SESSIONS = 200
 _CATCH_UP_DAYS = 31
+_MAX_CHANGED_NOTES = 1000
 _SKILL_COMMANDS = ("migrate", "skills update")
 
 
@@ -113,6 +115,7 @@ def _changed_notes(home: Home, ages: dict[str, int], mark: Json) -> list[Note]:
     names = [
         name for name, age in ages.items() if since < age <= present and not logbook.is_logbook_file(name)
     ]
+    names = heapq.nlargest(_MAX_CHANGED_NOTES, names, key=ages.__getitem__)
     notes = [note for note in ledger.read_notes(home, map(Path, names)) if note.source != logbook.SOURCE]
     if notes:
         mark["notes"] = max(ages[name] for name in names)

@@ -142,7 +142,7 @@ PASSING = (
     r"|passion|spirit|side|back|head|chin|journey|best)"
     r"|here (?:for|to|if)"
     r"|in mind how|in touch|keep (?:up|it up|\w+ing(?! with))|(?<!-)life|love|hope|proud|is (?:very "
-    r"|so )?(?:important|key)\W*$|believe"
+    r"|so )?(?:important|key)(?=\W*$)|believe"
     r"|every (?:step"
     r"|bit)|a book by)\b"
     r"|这次(?!的)|本次|这一次|暂时|今天(?![起开])|明天|昨天|上次|可能|也许|或许|大概|说不定|打算|有空"
