@@ -24,6 +24,6 @@ def long_runs(data: bytes, members: bytes, length: int) -> Iterator[tuple[int, i
 
 def beyond_ascii(text: str) -> str:
     """Only the characters that are not ASCII, of which English text has few."""
-    return (
-        "" if text.isascii() else text.encode("utf-8", "ignore").translate(None, bytes(range(128))).decode()
-    )
+    if text.isascii():
+        return ""
+    return text.encode("utf-8", "ignore").translate(None, bytes(range(128))).decode("utf-8")
