@@ -31,7 +31,7 @@ _ROUNDS = 10
 
 
 class _OvertakenError(ConflictError):
-    """Another command stored a skill under one of our slugs while we prepared ours."""
+    """Another command stored one of our skills, or took one of our slugs, while we prepared."""
 
 
 def install(home: Home, arrivals: Sequence[Incoming], options: Options, command: str) -> list[Outcome]:
@@ -156,6 +156,8 @@ class _Run:
                 with self._alone(index):
                     plans[index] = preparer.prepare(self._placed[index])
                     self._outcomes[index] = plans[index].outcome
+            if self._outcomes[index].status == "conflict" and self._placed[index].before is None:
+                raise _OvertakenError(self._placed[index].slug)
             self._home.listener.progress("Checking", done, len(due))
         return plans
 
@@ -194,6 +196,7 @@ class _Run:
         if not due:
             return
         with writing(self._home, command) as tx:
+            self._require_no_twin([record for _, _, record in due])
             for index, plan, record in due:
                 self._require_same(tx, record.slug, self._placed[index].before)
                 with self._alone(index), tx.attempt():
@@ -208,6 +211,14 @@ class _Run:
                 update_index(tx, removed=[name for name in gone if "/" not in name])
                 slugs = ", ".join(str(plan.outcome.slug) for plan in done)
                 tx.summary = f"stored {counted(len(done), 'skill')}: {slugs}"
+
+    def _require_no_twin(self, planned: list[Record]) -> None:
+        """A skill that was half stored when we looked had its name in use and no record yet."""
+        keys = {record.origin.key for record in planned}
+        contents = {(record.name, record.fingerprint) for record in planned}
+        for other in load_records(self._home, besides=self._by_slug):
+            if other.origin.key in keys or (other.name, other.fingerprint) in contents:
+                raise _OvertakenError(other.slug)
 
     def _require_same(self, tx: Transaction, slug: str, before: Record | None) -> None:
         present = read_record(self._home, slug) if tx.exists(record_path(self._home, slug)) else None

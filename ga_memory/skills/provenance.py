@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import io
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -108,10 +108,10 @@ def base_path(home: Home, slug: str) -> Path:
     return records_folder(home) / f"{slug}.base.zip"
 
 
-def load_records(home: Home) -> list[Record]:
+def load_records(home: Home, besides: Container[str] = ()) -> list[Record]:
     """Every record, read quickly; `read_record` validates one before it is acted on. Damage is reported."""
     records = []
-    for path in sorted(records_folder(home).glob("*.json")):
+    for path in sorted(path for path in records_folder(home).glob("*.json") if path.stem not in besides):
         try:
             try:
                 records.append(_parse(PROVENANCE.load(read_optional(path), path, check=False)))

@@ -10,7 +10,7 @@ import pytest
 from ga_memory.cli.migrate import parse_choice
 from ga_memory.skills.migrate import Options, migrate
 from ga_memory.skills.provenance import migrated_names, migrated_sources
-from ga_memory.store.home import Home
+from ga_memory.store.home import Home, Listener
 from tests.skills.samples import KEY, RISKY, edit, everything, make_skill, page, read, statuses
 from tests.support.homes import run_process, snapshot, write_files
 
@@ -244,3 +244,18 @@ def test_a_skill_that_cannot_be_written_fails_alone(cli, home, collection):
     (home.memory / "alpha_sop/new.md").mkdir()
     result = statuses(cli("migrate", collection, "--all", "--json", expect=1))
     assert result == {"alpha": "failed", "beta": "updated", "gamma": "unchanged"}
+
+
+def test_a_skill_that_another_run_is_just_storing_is_not_stored_twice(cli, home, collection):
+    cli("migrate", collection / "alpha")
+    record = home.state / "skills/alpha.json"
+    not_yet_there = record.rename(home.state / "aside")
+
+    class OtherRunFinishes(Listener):
+        def progress(self, label, done, total):
+            if label == "Checking" and not_yet_there.exists():
+                not_yet_there.rename(record)
+
+    racing = Home(home.root, listener=OtherRunFinishes())
+    [skill] = migrate(racing, [str(collection / "alpha")], Options()).skills
+    assert (skill.status, skill.slug) == ("unchanged", "alpha")
