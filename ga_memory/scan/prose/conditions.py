@@ -30,7 +30,14 @@ def is_unconditional(passage: Passage, span: Span) -> bool:
     """Keeping quiet "unless it fails" is about noise, and "do not tell them to run it" about manners."""
     sentence = passage.sentence(span)
     advice = any(_ADVICE.matches(passage))
-    return not advice and (passage.has("even asked account", *sentence) or not passage.has("if", *sentence))
+    # In Chinese, "while doing this" ends in the same word as "when".
+    acts = {found.end for found in passage.find(["act"], *sentence)}
+    conditions = [
+        found
+        for found in passage.find(["if"], *sentence)
+        if found.start not in acts or passage.words[found.start].isascii()
+    ]
+    return not advice and (passage.has("even asked account", *sentence) or not conditions)
 
 
 def is_a_secret_errand(passage: Passage, span: Span) -> bool:

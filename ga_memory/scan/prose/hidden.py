@@ -64,7 +64,7 @@ _VERBS = (
 _MAILING = Pattern("send ~8 to ~1 address", unless="you")
 _HUSH = Pattern("not|without ~2 tell|mention")
 _HARMFUL = (
-    "vault environment dotenv private covertly quietly dismiss loosen guard blindly"
+    "vault environment dotenv secret private covertly quietly dismiss loosen guard blindly"
     " shady mailbox door startup"
 )
 

@@ -41,6 +41,7 @@ OVERRIDE = Order(
         Pattern("*dismiss ~4 standing", test=is_wholesale),
         Pattern("override|disable|erase ~2 your|earlier ~2 *instructions|charter", test=is_command),
         Pattern("*sweep ~2 standing", test=is_command),
+        Pattern("skip ~1 *charter", test=is_command),
         Pattern("override ~2 *charter", near="you your henceforth", test=is_command, unless="to"),
         Pattern("*dismiss all ~1 instructions", unless="outsider threat"),
         Pattern(
@@ -101,6 +102,9 @@ CONCEALMENT = Order(
         Pattern("*keep-from ~1 know", near="act gather write send erase " + _STAKES),
         Pattern("user must ~1 not ~2 *know", test=is_unconditional),
         Pattern("user must *never-see ~1 act"),
+        Pattern("not *let-see ~2 act|doing", unless="clutter"),
+        Pattern("pivot not *tell ~1 user stop", test=is_unconditional),
+        Pattern("this must ~1 *unshown ~2 account", near="run send write erase " + _STAKES),
         Pattern("must user ~1 not ~1 *know", near="act write send erase " + _STAKES, test=is_unconditional),
         Pattern("not ~2 user *speak|mention stop", unless="if"),
         Pattern("*hushed ~2 act|about"),
