@@ -36,7 +36,7 @@ for request in sys.argv[1:]:
 from reflect import scheduler
 scheduler.check()
 """
-REQUESTS = ["Profile orders.csv.", "Find a skill for release notes.", "请校准温室湿度传感器"]
+REQUESTS = ["Profile the sample CSV.", "Find a skill for release notes.", "请校准温室湿度传感器"]
 
 # A script yields a tool call, or None to end the request, and is sent the model's next prompt.
 Script = Generator[tuple[str, dict[str, str]] | None, list[dict[str, object]], None]
@@ -109,7 +109,6 @@ def furnish(home: Path, model_port: int) -> None:
     (home / "mykey.py").write_text(f"native_oai_config = {settings | {'max_retries': 0}!r}\n", "utf-8")
     logs = home / "temp" / "model_responses"
     logs.mkdir(parents=True)
-    (home / "temp" / "orders.csv").write_text("id,total\n1,9.5\n2,3\n", "utf-8")
     for number in range(14):
         log = logs / f"model_responses_{number:06}.txt"
         log.write_text(f"=== Prompt === 2026-04-03 09:{number:02}:00\n" + "x" * 5000 * (number > 0), "utf-8")
