@@ -8,12 +8,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ga_memory.store.errors import GaMemoryError
+from ga_memory.store.version import VERSION as __version__  # noqa: N811
 
 if TYPE_CHECKING:
     from ga_memory.api.memory import Memory
 
 __all__ = ["GaMemoryError", "Memory", "__version__"]
-__version__ = "1.0.0"
 
 
 def __getattr__(name: str) -> type[Memory]:

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ga_memory import __version__
 from ga_memory.insight import update_index
 from ga_memory.store.bundled import bundled_files
 from ga_memory.store.config import CONFIG, config_path, defaults
@@ -15,6 +14,7 @@ from ga_memory.store.files import digest
 from ga_memory.store.formats import Format
 from ga_memory.store.home import Home
 from ga_memory.store.transaction import Transaction, transaction
+from ga_memory.store.version import VERSION
 
 if TYPE_CHECKING:
     from ga_memory.insight.indexing import Indexed
@@ -55,7 +55,7 @@ def reindex(home: Home, *, prune: bool = False, rebuild: bool = False) -> Indexe
 
 def _furnish_once(tx: Transaction) -> None:
     record = _record_path(tx.home)
-    if FURNISHED.load(tx.read(record), record, check=False).get("version") != __version__:
+    if FURNISHED.load(tx.read(record), record, check=False).get("version") != VERSION:
         _furnish(tx, restore=False)
 
 
@@ -85,5 +85,5 @@ def _furnish(tx: Transaction, *, restore: bool) -> None:
         tx.write(home.l2, _NEW_L2)
     if not tx.exists(config_path(home)):
         tx.write(config_path(home), CONFIG.dump(defaults(), check=False))
-    tx.write(record, FURNISHED.dump({"version": __version__, "files": installed}, check=False))
+    tx.write(record, FURNISHED.dump({"version": VERSION, "files": installed}, check=False))
     update_index(tx)

@@ -9,7 +9,8 @@ from typing import Any
 
 import click
 
-from ga_memory.cli.terminal import Terminal, fields_of, print_json
+from ga_memory.api.results import fields_of
+from ga_memory.cli.terminal import Terminal, print_json
 from ga_memory.store.home import Home, find_root
 from ga_memory.store.text import counted
 

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ga_memory.api.results import fields_of
 from ga_memory.cli.command import App, command
-from ga_memory.cli.terminal import Styled, fields_of, print_json
+from ga_memory.cli.terminal import Styled, print_json
 from ga_memory.hubs.model import AUTO, KINDS, Hub
 from ga_memory.store.text import counted, shorten
 

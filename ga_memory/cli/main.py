@@ -12,10 +12,10 @@ from typing import NoReturn
 
 import click
 
-from ga_memory import __version__
 from ga_memory.cli.command import HOME_HELP
 from ga_memory.cli.terminal import inert, print_json
 from ga_memory.store.errors import GaMemoryError
+from ga_memory.store.version import VERSION
 
 # Each command's name, and the module of this package that defines it under that name.
 SECTIONS = {
@@ -85,7 +85,7 @@ class _Commands(click.Group):
 )
 @click.option("--home", metavar="DIR", help=HOME_HELP)
 @click.option("--json", "as_json", is_flag=True, hidden=True)
-@click.version_option(__version__, prog_name="ga-memory")
+@click.version_option(VERSION, prog_name="ga-memory")
 def cli(home: str | None, as_json: bool) -> None:
     """Move agent skills safely into GenericAgent's memory, and keep that memory small and findable.
 

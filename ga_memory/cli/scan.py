@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ga_memory.api.results import fields_of
 from ga_memory.cli.command import App, command
-from ga_memory.cli.terminal import Styled, fields_of, print_json
+from ga_memory.cli.terminal import Styled, print_json
 from ga_memory.scan.model import SEVERITIES, Finding, Report
 from ga_memory.scan.reports import LIMITS, abilities, worst_first, write_report
 from ga_memory.store.text import counted, shorten

@@ -13,7 +13,6 @@ from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from ga_memory import __version__
 from ga_memory.api.memory import Memory
 from ga_memory.api.results import to_json
 from ga_memory.notes.actions import add_note, finish_note
@@ -26,6 +25,7 @@ from ga_memory.search.recall import NOTHING_KNOWN, render
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.home import Home
 from ga_memory.store.pause import require_reading, require_writing
+from ga_memory.store.version import VERSION
 
 Arguments = ParamSpec("Arguments")
 Depth = Literal["catalog", "overview", "full"]
@@ -144,7 +144,7 @@ class Tools:
 
 
 def build_server(home: Home) -> MCPServer[None]:
-    server: MCPServer[None] = MCPServer("ga-memory", instructions=_INSTRUCTIONS, version=__version__)
+    server: MCPServer[None] = MCPServer("ga-memory", instructions=_INSTRUCTIONS, version=VERSION)
     tools = Tools(home)
     readers = (
         tools.search,

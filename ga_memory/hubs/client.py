@@ -11,13 +11,13 @@ from email.utils import mktime_tz, parsedate_tz
 
 import httpx2
 
-from ga_memory import __version__
 from ga_memory.hubs.addresses import check_lead, is_loopback
 from ga_memory.hubs.background import in_background
 from ga_memory.hubs.model import Hub, HubError, ProtocolError, StatusError
 from ga_memory.hubs.replies import Reply, parse_json, plain
 from ga_memory.store.formats import Json
 from ga_memory.store.home import Home
+from ga_memory.store.version import VERSION
 
 MAX_REPLY = 4 << 20
 MAX_DOWNLOAD = 50 << 20
@@ -134,7 +134,7 @@ class Client:
     def _exchange(
         self, url: httpx2.URL, document: Json | None, headers: Mapping[str, str], limit: int
     ) -> Answer:
-        sent = {"User-Agent": f"ga-memory/{__version__}", **headers, **self._authorisation(url)}
+        sent = {"User-Agent": f"ga-memory/{VERSION}", **headers, **self._authorisation(url)}
         silence = min(self.remaining + 0.1, _SILENCE_SECONDS)
         with (
             # A proxy cannot reach our loopback.

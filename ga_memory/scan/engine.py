@@ -9,10 +9,10 @@ from functools import partial
 
 from ga_memory.scan.model import SEVERITIES, Finding, Report, Verdict
 from ga_memory.scan.rule import Hit, ScannedFile
-from ga_memory.scan.workers import cores, spread
 from ga_memory.store.secrets import mask_secrets
 from ga_memory.store.text import shorten
 from ga_memory.store.tree import TreeFile
+from ga_memory.store.workers import cores, spread
 
 _BYTES_WORTH_A_PROCESS = 1_500_000
 _SHOWN = 240

@@ -10,18 +10,18 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from ga_memory import __version__
 from ga_memory.search.refresh import Reach, refresh
 from ga_memory.search.schema import FORMAT, TABLES, is_busy
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.home import Home
+from ga_memory.store.version import VERSION
 
 T = TypeVar("T")
 
 _PATIENCE_SECONDS = 600
 _QUICK_PATIENCE_SECONDS = 0.5
 # Another release may split text or mask secrets differently.
-_RELEASE = zlib.crc32(__version__.encode()) >> 1
+_RELEASE = zlib.crc32(VERSION.encode()) >> 1
 
 
 def index_path(home: Home) -> Path:

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
-from ga_memory import __version__
 from ga_memory.scan.model import Finding, Report
 from ga_memory.store.formats import Json
+from ga_memory.store.version import VERSION
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LEVELS = {"critical": "error", "high": "error", "medium": "warning", "low": "note", "info": "note"}
@@ -27,7 +27,7 @@ def to_sarif(reports: Sequence[Report], unscanned: Mapping[str, str] | None = No
         "tool": {
             "driver": {
                 "name": "ga-memory",
-                "version": __version__,
+                "version": VERSION,
                 "rules": [_rule(rules[rule]) for rule in indexes],
             }
         },
