@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
-from ga_memory.api.results import fields_of, to_json
+from ga_memory.api.results import to_json
 from ga_memory.store.home import Listener
 
 if TYPE_CHECKING:
