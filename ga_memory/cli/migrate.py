@@ -15,10 +15,10 @@ from ga_memory.cli.terminal import inert
 from ga_memory.store.text import counted, shorten
 
 if TYPE_CHECKING:
+    from ga_memory.skills.install.reconcile import Prefer
     from ga_memory.skills.model import Form
     from ga_memory.skills.outcome import Migration
-    from ga_memory.skills.reconcile import Prefer
-    from ga_memory.skills.sandbox import Trial
+    from ga_memory.skills.trial.sandbox import Trial
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -52,7 +52,7 @@ def trial_options(function: Function) -> Function:
 
 
 def trial_from(attempt: str | None, timeout: int, network: bool, pass_env: Sequence[str]) -> Trial | None:
-    from ga_memory.skills.sandbox import Trial
+    from ga_memory.skills.trial.sandbox import Trial
 
     if attempt is not None and not attempt.strip():
         raise click.UsageError("The command to try is empty.")

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from ga_memory.cli.command import App
 from ga_memory.cli.terminal import Styled
 from ga_memory.scan.model import Finding
-from ga_memory.skills.machine import describe
 from ga_memory.skills.model import Needs, Remark
 from ga_memory.skills.outcome import STORED, Migration, Outcome
-from ga_memory.skills.sandbox import Ran
-from ga_memory.skills.soundness import Flaw
+from ga_memory.skills.trial.machine import describe
+from ga_memory.skills.trial.sandbox import Ran
+from ga_memory.skills.trial.soundness import Flaw
 from ga_memory.store.text import counted, shorten
 
 IN_FULL_UP_TO = 8

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
-from ga_memory.skills.installing import install
+from ga_memory.skills.install.batch import install
+from ga_memory.skills.install.preparing import Incoming
+from ga_memory.skills.install.selection import Selection
 from ga_memory.skills.outcome import Migration, Options, Outcome, failed
-from ga_memory.skills.preparing import Incoming
 from ga_memory.skills.provenance import Record, find_record, load_records
-from ga_memory.skills.selection import Selection
 from ga_memory.skills.sources import Failure, Fetch, Found, local_key, open_sources
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.home import Home
@@ -76,7 +76,7 @@ def _source_of(home: Home, record: Record) -> str:
         url, _, place = origin.location.partition("#")
         return f"{url}#{place.partition(':')[0]}:"
     if origin.kind == "local" and origin.key != origin.location:
-        from ga_memory.skills.hosts import installed_copies
+        from ga_memory.skills.sources.hosts import installed_copies
 
         # A plugin's new version is in a new folder.
         for copy in installed_copies(home.root) if "/plugins/cache/" in origin.key else []:

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
 from ga_memory.scan.model import Capabilities
+from ga_memory.store.files import digest
 from ga_memory.store.frontmatter import Page
 from ga_memory.store.tree import TreeFile
 
 Form = Literal["sop", "script"]
+MAX_TEXT_BYTES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -79,6 +82,21 @@ class Output:
     content: bytes | TreeFile
     mode: int | None = None
 
+    @classmethod
+    def copy_of(cls, file: TreeFile) -> Output:
+        return cls(file, file.mode)
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.content) if isinstance(self.content, bytes) else self.content.digest
+
+    @property
+    def size(self) -> int:
+        return len(self.content) if isinstance(self.content, bytes) else self.content.size
+
+    def read(self) -> bytes:
+        return self.content if isinstance(self.content, bytes) else self.content.read()
+
 
 @dataclass(frozen=True)
 class Rewrite:
@@ -89,3 +107,9 @@ class Rewrite:
     files: dict[str, Output]
     needs: Needs
     remarks: list[Remark]
+
+
+def text_files(files: Mapping[str, Output]) -> dict[str, bytes]:
+    """The contents that can be checked and merged."""
+    small = ((name, output.read()) for name, output in files.items() if output.size <= MAX_TEXT_BYTES)
+    return {name: data for name, data in small if b"\0" not in data or name.lower().endswith(".md")}

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ga_memory.scan.model import Finding, Report, Verdict
+from ga_memory.skills.install.reconcile import Conflict, Prefer
 from ga_memory.skills.model import Form, Needs, Remark
-from ga_memory.skills.reconcile import Conflict, Prefer
-from ga_memory.skills.sandbox import Ran, Trial
-from ga_memory.skills.soundness import Flaw
 from ga_memory.skills.sources import Failure
+from ga_memory.skills.trial.sandbox import Ran, Trial
+from ga_memory.skills.trial.soundness import Flaw
 
 Status = Literal["migrated", "updated", "unchanged", "blocked", "conflict", "failed", "skipped"]
 STORED: tuple[Status, ...] = ("migrated", "updated", "unchanged")

@@ -149,16 +149,6 @@ def find_record(home: Home, name: str) -> Record:
     raise GaMemoryError(f"No migrated skill is called {name}.", hint)
 
 
-def migrated_sources(home: Home) -> dict[str, str]:
-    """Each migrated skill's slug under its source: a hub's ref, a git address or a path."""
-    return {record.origin.location: record.slug for record in load_records(home)}
-
-
-def migrated_names(home: Home) -> dict[str, str]:
-    """Each migrated skill's slug under its own name in lower case."""
-    return {record.name.casefold(): record.slug for record in reversed(load_records(home))}
-
-
 def plan_record(tx: Transaction, record: Record, packed_bases: bytes) -> None:
     tx.write_json(record_path(tx.home, record.slug), PROVENANCE, asdict(record))
     tx.write(base_path(tx.home, record.slug), packed_bases)

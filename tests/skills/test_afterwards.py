@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ga_memory.skills.merge import merge
+from ga_memory.skills.install.merge import merge
 from tests.skills.samples import RISKY, commit, edit, everything, make_skill, read, statuses, steps
 from tests.support.homes import snapshot, write_files
 

@@ -2,7 +2,7 @@ import zipfile
 
 import yaml
 
-from ga_memory.skills.export import as_agent_skill
+from ga_memory.skills.manage.export import as_agent_skill
 from tests.skills.samples import KEY, edit, make_skill, read, statuses, steps
 from tests.support.homes import snapshot, write_files
 

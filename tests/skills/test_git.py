@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ga_memory.skills.git import Address, checkout, parse_address
+from ga_memory.skills.sources.git import Address, checkout, parse_address
 from ga_memory.store.errors import GaMemoryError
 from tests.skills.samples import commit, edit, everything, git, make_skill, read, statuses
 from tests.support.homes import write_files

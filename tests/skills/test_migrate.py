@@ -9,7 +9,6 @@ import pytest
 
 from ga_memory.cli.migrate import parse_choice
 from ga_memory.skills.migrate import Options, migrate
-from ga_memory.skills.provenance import migrated_names, migrated_sources
 from ga_memory.store.home import Home, Listener
 from tests.skills.samples import KEY, RISKY, edit, everything, make_skill, page, read, statuses
 from tests.support.homes import run_process, snapshot, write_files
@@ -35,8 +34,6 @@ def test_a_skill_is_stored_indexed_and_undone_as_one_change(cli, ga_home, tmp_pa
     assert skill["sop"] == "memory/mail_sorter_sop.md"
     assert "../memory/mail_sorter_sop/references/rules.md" in read(ga_home.root / skill["sop"])
     assert "mail_sorter_sop" in read(ga_home.l1)
-    assert migrated_names(ga_home) == {"mail-sorter": "mail_sorter"}
-    assert migrated_sources(ga_home) == {source.as_posix(): "mail_sorter"}
     cli("undo")
     assert snapshot(ga_home.root) == before
     assert cli("skills", "list", "--json").json["skills"] == []

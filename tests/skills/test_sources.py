@@ -6,11 +6,16 @@ import zipfile
 import py7zr
 import pytest
 
-from ga_memory.skills.sources import Fetched, find_skills, open_sources
+from ga_memory.skills.sources import Fetched, open_sources
 from tests.skills.samples import commit, make_skill, page
 from tests.support.homes import make_ga_home, write_files
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs links and modes")
+
+
+def skills_in(home, folder):
+    with open_sources([str(folder)], home) as found:
+        return found.skills
 
 
 def paths_of(home, source, name=None):
@@ -28,11 +33,11 @@ def refusal(home, source):
         return f"{failure.message} {failure.hint}"
 
 
-def test_skills_are_found_at_the_root_below_it_in_categories_and_in_dot_folders(tmp_path):
+def test_skills_are_found_at_the_root_below_it_in_categories_and_in_dot_folders(home, tmp_path):
     make_skill(tmp_path, name="top", files={"notes.md": "Notes"})
     for place in ("inner", "category/deep", ".curated/hidden", "node_modules/dependency"):
         make_skill(tmp_path / place)
-    skills = {skill.name: skill for skill in find_skills(tmp_path)}
+    skills = {skill.name: skill for skill in skills_in(home, tmp_path)}
     assert set(skills) == {"top", "inner", "deep", "hidden"}
     assert not any(file.path.startswith(("inner", "category")) for file in skills["top"].files)
 
@@ -44,14 +49,16 @@ def test_a_sample_skill_among_a_skills_material_is_part_of_it(home, tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
-def test_any_saved_form_reads_like_the_clean_file(tmp_path, encoding, newline):
+def test_any_saved_form_reads_like_the_clean_file(home, tmp_path, encoding, newline):
     text = page("翻译", "把文档翻译成中文。\n", "Use when: 用户需要翻译").replace("\n", newline)
-    [skill] = find_skills(write_files(tmp_path, {"x/skill.md": text.encode(encoding)}))
+    [skill] = skills_in(home, write_files(tmp_path, {"x/skill.md": text.encode(encoding)}))
     assert (skill.name, skill.description) == ("翻译", "Use when: 用户需要翻译")
 
 
-def test_without_front_matter_the_folder_names_it_and_the_opening_describes_it(tmp_path):
-    [skill] = find_skills(write_files(tmp_path, {"plain/SKILL.md": "# Title\n\nSorts the\nmail.\n\nMore."}))
+def test_without_front_matter_the_folder_names_it_and_the_opening_describes_it(home, tmp_path):
+    [skill] = skills_in(
+        home, write_files(tmp_path, {"plain/SKILL.md": "# Title\n\nSorts the\nmail.\n\nMore."})
+    )
     assert (skill.name, skill.description) == ("plain", "Sorts the mail.")
 
 
@@ -177,8 +184,11 @@ def test_neither_the_users_folder_nor_a_memory_is_a_skills_repository(home, user
         assert paths_of(home, root / "temp" / "a") == paths_of(home, root) == {"SKILL.md"}
 
 
-def test_the_licence_is_the_stated_one_or_the_nearest_file(tmp_path):
+def test_the_licence_is_the_stated_one_or_the_nearest_file(home, tmp_path):
     write_files(tmp_path, {"LICENSE": "Apache License\nVersion 2.0, January 2004"})
     make_skill(tmp_path / "inherits")
     write_files(tmp_path, {"states/SKILL.md": "---\nlicense: MIT\n---\nText"})
-    assert {s.name: s.licence for s in find_skills(tmp_path)} == {"inherits": "Apache-2.0", "states": "MIT"}
+    assert {s.name: s.licence for s in skills_in(home, tmp_path)} == {
+        "inherits": "Apache-2.0",
+        "states": "MIT",
+    }

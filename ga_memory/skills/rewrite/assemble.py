@@ -45,7 +45,7 @@ def assemble(draft: Draft) -> Rewrite:
 def _output(draft: Draft, file: TreeFile) -> Output:
     document = draft.documents.get(file.path)
     if document is None or not (document.edits or _needs_utf8(document)):
-        return Output(file)
+        return Output.copy_of(file)
     text = edited_text(document, draft.tree.stored(file.path))
     return Output(_utf8(text) if _needs_utf8(document) else document.saved.encode(text), file.mode)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import cache
 
 from ga_memory.store.text import CJK
 
@@ -96,3 +97,13 @@ def wording_for(description: str, body: str) -> Wording:
     kana_or_hangul = len(re.findall("[\u3040-\u30ff\uac00-\ud7af]", prose))
     is_chinese = dense > len(re.findall("[A-Za-z]+", prose)) and kana_or_hangul * 5 < dense
     return CHINESE if is_chinese else ENGLISH
+
+
+@cache
+def said(field: str) -> re.Pattern[str]:
+    """Matches a whole line that the rewrite wrote with this wording, in either language."""
+    forms = (
+        re.escape(getattr(words, field)).replace(r"\{\}", "(.*?)", 1).replace(r"\{\}", "[^\n]{0,300}")
+        for words in (ENGLISH, CHINESE)
+    )
+    return re.compile("|".join(forms))

@@ -12,15 +12,15 @@ from ga_memory.insight import update_index
 from ga_memory.scan.acceptance import accept, accepted_ids
 from ga_memory.scan.engine import Subject, scan_skills
 from ga_memory.scan.model import Report
-from ga_memory.skills.finding import load_skill, read_candidate
-from ga_memory.skills.machine import Machine
+from ga_memory.skills.install.preparing import Incoming, Placed, Plan, Preparer, rewritten, scanned, stored
+from ga_memory.skills.install.reconcile import plan_changes
+from ga_memory.skills.install.slugs import Slugs, as_slug
 from ga_memory.skills.model import Form, Rewrite
 from ga_memory.skills.outcome import STORED, Options, Outcome
-from ga_memory.skills.preparing import Incoming, Placed, Plan, Preparer, rewritten, scanned, stored
 from ga_memory.skills.provenance import Record, load_records, plan_record, read_record, record_path
-from ga_memory.skills.reconcile import plan_changes
-from ga_memory.skills.slugs import Slugs, as_slug
 from ga_memory.skills.sources import failure
+from ga_memory.skills.sources.finding import load_skill, read_candidate
+from ga_memory.skills.trial.machine import Machine
 from ga_memory.store.errors import ConflictError, GaMemoryError
 from ga_memory.store.home import Home
 from ga_memory.store.text import counted

@@ -14,19 +14,18 @@ from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import unquote
 
-from ga_memory.scan.code.languages.trees import Lowering, Tree
-from ga_memory.scan.code.syntax import UNKNOWN, Node
+from ga_memory.scan.code.languages import javascript, powershell, shell
 from ga_memory.skills.rewrite import fits_one_read
 from ga_memory.skills.rewrite.layout import MEMORY
 from ga_memory.store.markdown import blocks
 from ga_memory.store.secrets import mask_secrets
 from ga_memory.store.text import CJK, decode_or_none, shorten, split_lines
 
-_GRAMMARS = {
-    **dict.fromkeys((".sh", ".bash"), ("tree_sitter_bash", "language")),
-    **dict.fromkeys((".js", ".mjs", ".cjs"), ("tree_sitter_javascript", "language")),
-    ".ts": ("tree_sitter_typescript", "language_typescript"),
-    ".ps1": ("tree_sitter_pwsh", "language"),
+_PARSERS = {
+    **dict.fromkeys((".sh", ".bash"), shell.lower),
+    **dict.fromkeys((".js", ".mjs", ".cjs"), javascript.lower),
+    ".ts": javascript.lower_typescript,
+    ".ps1": powershell.lower,
 }
 # The rewrite may point to these, which every GenericAgent has and a stand-alone home lacks.
 _STOCK_SOPS = ("subagent.md", "scheduled_task_sop.md")
@@ -112,17 +111,15 @@ def _syntax_fault(name: str, data: bytes) -> tuple[int, str] | None:
     suffix = posixpath.splitext(name)[1].lower()
     if suffix == ".py":
         return _python_fault(data)
-    if suffix not in _GRAMMARS or not (decoded := decode_or_none(data)):
+    if suffix not in _PARSERS or not (decoded := decode_or_none(data)):
         return None
-    line = _ParseOnly(*_GRAMMARS[suffix]).read(decoded.text + "\n").broken_line
+    try:
+        line = _PARSERS[suffix](decoded.text).broken_line
+    except RecursionError:
+        return None  # Bundled code nests deeper than we follow; that is no fault of its syntax.
     if line is None or (suffix in (".sh", ".bash") and _bash_accepts(data)):
         return None
     return line, "invalid syntax"
-
-
-class _ParseOnly(Lowering):
-    def otherwise(self, tree: Tree) -> Node:
-        return UNKNOWN
 
 
 def _bash_accepts(script: bytes) -> bool:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import difflib
 
-from ga_memory.skills.finding import Candidate
+from ga_memory.skills.install.slugs import as_slug
 from ga_memory.skills.outcome import Options, Outcome
-from ga_memory.skills.slugs import as_slug
+from ga_memory.skills.sources.finding import Candidate
 from ga_memory.store.secrets import mask_secrets
 from ga_memory.store.text import counted
 

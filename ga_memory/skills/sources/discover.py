@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from ga_memory.skills.finding import load_skill, read_candidate
-from ga_memory.skills.hosts import Copy, installed_copies
 from ga_memory.skills.provenance import Record, fingerprint, load_records
-from ga_memory.skills.sources import local_key
+from ga_memory.skills.sources.finding import load_skill, read_candidate
+from ga_memory.skills.sources.hosts import Copy, installed_copies
+from ga_memory.skills.sources.opening import local_key
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.home import Home
 

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from ga_memory.skills import git
+from ga_memory.skills.sources import git
 from ga_memory.store.names import first_free
 from ga_memory.store.text import decode_or_none
 from ga_memory.store.tree import MAX_BYTES, MAX_FILES, TooLargeError, TreeFile, tree_file

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import tempfile
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,13 +11,12 @@ from pathlib import Path
 from ga_memory.scan.acceptance import accept, accepted_ids
 from ga_memory.scan.engine import Subject, scan_skills, verdict_of
 from ga_memory.scan.model import Finding, Report, Verdict
-from ga_memory.skills.installed import current_files, labels, static_check
-from ga_memory.skills.machine import Machine
-from ga_memory.skills.model import Needs, Output
+from ga_memory.skills.manage.relative import relative
+from ga_memory.skills.model import Needs, Output, text_files
+from ga_memory.skills.on_disk import current_files, labels
 from ga_memory.skills.provenance import Record, find_record, load_records
-from ga_memory.skills.reconcile import digest_of, text_files
-from ga_memory.skills.relative import relative
-from ga_memory.skills.soundness import Flaw
+from ga_memory.skills.trial.machine import Machine
+from ga_memory.skills.trial.soundness import Flaw, find_flaws
 from ga_memory.store.home import Home
 from ga_memory.store.text import counted, decode_or_none
 from ga_memory.store.tree import TreeFile, tree_file
@@ -61,6 +61,18 @@ def check_skills(home: Home, names: Sequence[str], accepting: Collection[str] = 
     return [_checked(home, machine, *skill) for skill in zip(records, trees, reports, strict=True)]
 
 
+def static_check(home: Home, record: Record, files: Mapping[str, Output]) -> list[Flaw]:
+    """A deleted page is no flaw while nothing links to it, since condensing an SOP drops its parts."""
+    lost = [
+        name
+        for name in record.files
+        if name not in files and (name == record.sop or not name.endswith(".md"))
+    ]
+    lost = [name for name in lost if not os.path.exists(home.memory / name)]
+    missing = [Flaw("missing", name, 0, name, "The file is gone.") for name in lost]
+    return missing + find_flaws(text_files(files), lambda name: os.path.exists(home.memory / name))
+
+
 def _for_scan(sop: Path, files: Mapping[str, Output], scratch: Path) -> list[TreeFile]:
     """The skill as the gate saw it: our own paths into `memory/` would read as tampering with it."""
     scratch.mkdir()
@@ -81,7 +93,7 @@ def _checked(
     home: Home, machine: Machine, record: Record, files: Mapping[str, Output], report: Report
 ) -> Checked:
     stored_as = {name.removeprefix(f"{record.folder}/"): name for name in files}
-    edited = [name for name, output in files.items() if digest_of(output) != record.files.get(name)]
+    edited = [name for name, output in files.items() if output.digest != record.files.get(name)]
     findings = []
     for finding in report.findings:
         name = stored_as.get(finding.file, f"{record.folder}/{finding.file}")

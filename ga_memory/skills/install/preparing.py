@@ -9,17 +9,17 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from ga_memory.scan.model import Report
-from ga_memory.skills.installed import current_files, labels
-from ga_memory.skills.machine import Machine
-from ga_memory.skills.model import Form, Output, Placement, Rewrite, Skill
+from ga_memory.skills.install.reconcile import Changes, reconcile
+from ga_memory.skills.install.slugs import as_slug
+from ga_memory.skills.model import Form, Output, Placement, Rewrite, Skill, text_files
+from ga_memory.skills.on_disk import current_files, labels
 from ga_memory.skills.outcome import Options, Outcome, Status
 from ga_memory.skills.provenance import Accepted, Origin, Record, Tried, fingerprint, pack_bases
-from ga_memory.skills.reconcile import Changes, digest_of, reconcile, text_files
 from ga_memory.skills.rewrite import rewrite
-from ga_memory.skills.sandbox import Ran
-from ga_memory.skills.slugs import as_slug
-from ga_memory.skills.soundness import Flaw, find_flaws
-from ga_memory.skills.trial import run_trial, stamped
+from ga_memory.skills.trial.machine import Machine
+from ga_memory.skills.trial.sandbox import Ran
+from ga_memory.skills.trial.soundness import Flaw, find_flaws
+from ga_memory.skills.trial.staging import run_trial, stamped
 from ga_memory.store.clock import now
 from ga_memory.store.home import Home
 from ga_memory.store.secrets import mask_secrets
@@ -201,7 +201,7 @@ def _record(placed: Placed, result: Rewrite, flaws: list[Flaw], tried: Tried | N
         form=placed.form,
         sop=result.sop,
         module=result.module,
-        files={name: digest_of(output) for name, output in sorted(result.files.items())},
+        files={name: output.digest for name, output in sorted(result.files.items())},
         needs=result.needs,
         remarks=[replace(remark, message=mask_secrets(remark.message)) for remark in result.remarks],
         flaws=sorted({flaw.key for flaw in flaws}),
@@ -220,9 +220,7 @@ def _status(before: Record | None, record: Record, changes: Changes) -> Status:
     as_before = replace(
         record, updated=before.updated, origin=replace(record.origin, commit=before.origin.commit)
     )
-    writes = any(
-        (output and digest_of(output)) != changes.seen[name] for name, output in changes.writes.items()
-    )
+    writes = any((output and output.digest) != changes.seen[name] for name, output in changes.writes.items())
     return "updated" if writes or as_before != before else "unchanged"
 
 

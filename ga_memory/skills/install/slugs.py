@@ -7,9 +7,9 @@ import unicodedata
 from collections.abc import Collection
 
 from ga_memory.scan.structure.shadowing import KNOWN_MODULES
-from ga_memory.skills.machine import Machine
 from ga_memory.skills.model import Form
 from ga_memory.skills.provenance import records_folder
+from ga_memory.skills.trial.machine import Machine
 from ga_memory.store.bundled import bundled_files
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.home import Home

@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import threading
@@ -14,6 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from ga_memory.skills.processes import end_group
 from ga_memory.store.secrets import mask_secrets
 from ga_memory.store.text import decode_or_none
 
@@ -164,14 +164,3 @@ def _keep_tail(stream: io.RawIOBase, tail: bytearray) -> None:
     with stream:
         while chunk := stream.read(1 << 16):
             tail[:] = (tail + chunk)[-_MAX_OUTPUT_BYTES:]
-
-
-def end_group(process: subprocess.Popen[bytes]) -> None:
-    """End a process that was started in a new session, and all that it started."""
-    if sys.platform == "win32":
-        if process.poll() is None:
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
-    else:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-    process.wait()

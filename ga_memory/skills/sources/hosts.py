@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ga_memory.skills.finding import Candidate, find_candidates, read_candidate
+from ga_memory.skills.sources.finding import Candidate, find_candidates, read_candidate
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.frontmatter import parse_page
 from ga_memory.store.secrets import mask_secrets

@@ -10,16 +10,14 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ga_memory.skills import git
-from ga_memory.skills.finding import LONE_SUFFIXES, Candidate, find_candidates, find_skills, load_skill
 from ga_memory.skills.model import Skill
 from ga_memory.skills.provenance import Origin
+from ga_memory.skills.sources import git
+from ga_memory.skills.sources.finding import LONE_SUFFIXES, Candidate, find_candidates, load_skill
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.home import Home
 from ga_memory.store.secrets import mask_secrets
 from ga_memory.store.tree import MAX_BYTES, MAX_FILES
-
-__all__ = ["Failure", "Fetch", "Fetched", "Found", "find_skills", "open_sources"]
 
 INSTALLED = "installed:"
 _ARCHIVE_SUFFIXES = (".zip", ".skill", ".7z", ".tar.gz", ".tgz", ".tar", ".tar.bz2", ".tar.xz")
@@ -126,7 +124,7 @@ def _open_installed(source: str, home: Home) -> list[_Opened]:
     """`installed:` names what other hosts have in effect: all of it, one host's, or one skill."""
     if not source.startswith(INSTALLED):
         return []
-    from ga_memory.skills.hosts import installed_copies
+    from ga_memory.skills.sources.hosts import installed_copies
 
     wanted = source.removeprefix(INSTALLED)
     copies = [copy for copy in installed_copies(Path.cwd()) if copy.in_effect and copy.matches(wanted)]

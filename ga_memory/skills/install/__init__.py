@@ -1,0 +1,1 @@
+"""Give skills their places in memory, and store them without losing local edits."""

@@ -1,0 +1,1 @@
+"""What the `skills` commands do with a skill once it is stored."""

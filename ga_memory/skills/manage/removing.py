@@ -1,0 +1,62 @@
+"""Take migrated skills out of memory."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ga_memory.insight import update_index
+from ga_memory.skills.install.reconcile import Changes, plan_changes
+from ga_memory.skills.on_disk import added_files, labels
+from ga_memory.skills.provenance import (
+    base_path,
+    find_record,
+    record_path,
+)
+from ga_memory.store.errors import GaMemoryError
+from ga_memory.store.files import digest_file
+from ga_memory.store.home import Home
+from ga_memory.store.text import shorten
+from ga_memory.writing import writing
+
+
+@dataclass(frozen=True)
+class Removed:
+    """`left` are files in the skill's folder that we did not write."""
+
+    name: str
+    slug: str
+    files: int
+    edited: list[str]
+    left: list[str]
+
+
+class EditedError(GaMemoryError):
+    def __init__(self, paths: Sequence[str]) -> None:
+        super().__init__(
+            f"Edited since migration: {shorten(', '.join(paths), 400)}. Nothing was removed.",
+            "Keep a copy with `ga-memory skills export`, then add --force.",
+        )
+
+
+def remove_skills(home: Home, names: Sequence[str], *, force: bool = False) -> list[Removed]:
+    """Remove the files that we wrote. One that was edited since stops everything, unless `force`."""
+    slugs = dict.fromkeys(find_record(home, name).slug for name in names)
+    removed, top_level = [], set[str]()
+    with writing(home, "skills remove") as tx:
+        for record in [find_record(home, slug) for slug in slugs]:
+            seen = {name: digest_file(home.memory / name) for name in record.files}
+            edited = labels([name for name, now in seen.items() if now not in (None, record.files[name])])
+            if edited and not force:
+                raise EditedError(edited)
+            plan_changes(tx, Changes(dict.fromkeys(seen), seen))
+            tx.delete(record_path(home, record.slug))
+            tx.delete(base_path(home, record.slug))
+            top_level.update(name for name in seen if "/" not in name)
+            count = sum(now is not None for now in seen.values())
+            removed.append(
+                Removed(record.name, record.slug, count, edited, labels(added_files(home, record)))
+            )
+        update_index(tx, removed=top_level)
+        tx.summary = f"removed {', '.join(slugs)}"
+    return removed
