@@ -24,6 +24,11 @@ settings.load_profile("seeded")
 HOST_VARIABLES = ("GA_", "CLAUDE_", "CODEX_", "OPENCLAW_", "HERMES_", "SKILL_SEARCH_", "SOPHUB_", "XDG_")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "exhaustive: takes minutes, so it runs only with `-m exhaustive`")
+    config.option.markexpr = config.option.markexpr or "not exhaustive"
+
+
 @pytest.fixture(autouse=True)
 def user_folder(tmp_path_factory, monkeypatch):
     """Keep every test away from the real user's files, settings and proxies."""

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ga_memory.store.home import Home
-from ga_memory.store.journal import Step
+from ga_memory.store.manifest import Step
 from ga_memory.store.secrets import mask_secrets
 from ga_memory.store.text import decode_or_none
 

@@ -7,9 +7,12 @@ import os
 import shutil
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 PRIVATE = 0o600
+ON_WINDOWS = sys.platform == "win32"
+RETRY_SECONDS = (0.02, 0.1, 0.3, 0.6)
 _CHUNK = 1 << 20
 _BINARY = getattr(os, "O_BINARY", 0)
 
@@ -50,7 +53,8 @@ def create(path: Path, content: bytes | Path, mode: int | None) -> None:
                 shutil.copyfileobj(source, target, _CHUNK)
         target.flush()
         os.fsync(descriptor)
-    if mode is not None:
+    # All that Windows keeps of a mode is "read-only", which would bar us from replacing or removing the file.
+    if mode is not None and not ON_WINDOWS:
         os.chmod(path, mode)
 
 
@@ -66,18 +70,26 @@ def append_line(path: Path, line: bytes) -> None:
 
 
 def replace(source: Path, target: Path) -> None:
-    """Rename over the target. Windows refuses while another program has it open, so wait a little."""
-    for pause in (0.02, 0.1, 0.3, 0.6):
+    _patiently(os.replace, source, target)
+
+
+def remove(path: Path) -> None:
+    _patiently(os.unlink, path)
+
+
+def _patiently(operation: Callable[..., None], *paths: Path) -> None:
+    """Windows refuses while another program, such as a virus scanner, has the file open. Wait a little."""
+    for pause in RETRY_SECONDS:
         try:
-            return os.replace(source, target)
+            return operation(*paths)
         except PermissionError:
             time.sleep(pause)
-    return os.replace(source, target)
+    return operation(*paths)
 
 
 def sync_folder(folder: Path) -> None:
     """Make the renames in a folder survive a power cut. Windows offers no way to do this."""
-    if sys.platform != "win32":
+    if not ON_WINDOWS:
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(descriptor)

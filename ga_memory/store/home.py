@@ -45,6 +45,7 @@ class Home:
         self.notes = self.memory / "notes"
         self.l4 = self.memory / "L4_raw_sessions"
         self.state = self.memory / ".ga_memory"
+        self.journal = self.state / "journal"
         self.temp = self.root / "temp"
         self.raw_logs = self.temp / "model_responses"
 
@@ -58,16 +59,21 @@ class Home:
 
     def label(self, path: Path) -> str:
         """Name a path for output and records: relative with forward slashes inside the home, else whole."""
-        return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
+        if not is_within(path, self.root):
+            return path.as_posix()
+        return str(path)[len(str(self.root)) :].replace(os.sep, "/").lstrip("/") or "."
 
     def locate(self, label: str) -> Path:
         return self.root / label
 
     def is_private(self, path: Path) -> bool:
         """Whether a new file there holds personal data, and so is for its owner's eyes alone."""
-        return any(
-            path.is_relative_to(area) for area in (self.l2, self.notes, self.l4, self.state, self.temp)
-        )
+        return any(is_within(path, area) for area in (self.l2, self.notes, self.l4, self.state, self.temp))
+
+
+def is_within(path: Path, folder: Path) -> bool:
+    """`Path.is_relative_to` for absolute paths, at a tenth of its cost."""
+    return f"{os.path.normcase(path)}{os.sep}".startswith(os.path.normcase(folder).rstrip(os.sep) + os.sep)
 
 
 def find_root(given: str | os.PathLike[str] | None = None) -> Path:

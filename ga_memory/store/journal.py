@@ -15,80 +15,38 @@ from __future__ import annotations
 import errno
 import os
 import shutil
-import time
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from ga_memory.store import audit, files
+from ga_memory.store import audit, files, undo_data
 from ga_memory.store.errors import BusyError, ConflictError, GaMemoryError
-from ga_memory.store.formats import Format
 from ga_memory.store.home import Home
 from ga_memory.store.lock import locked
-
-JOURNAL = Format("journal")
-MAX_UNDO_STEPS = 100
-MAX_UNDO_BYTES = 256 << 20
-
-
-@dataclass(frozen=True)
-class Step:
-    """One file's change, as digests; None stands for no file."""
-
-    path: str
-    before: str | None
-    after: str | None
-    mode_before: int | None
-    mode_after: int | None
-
-
-@dataclass(frozen=True)
-class Manifest:
-    entry: audit.Entry
-    steps: list[Step]
-    new_folders: list[str]
-    emptied_folders: list[str]
-
-    @classmethod
-    def read(cls, path: Path) -> Manifest:
-        document = JOURNAL.load(path.read_bytes(), path)
-        steps = [Step(**step) for step in document["steps"]]
-        return cls(
-            audit.Entry(**document["entry"]), steps, document["new_folders"], document["emptied_folders"]
-        )
+from ga_memory.store.manifest import DONE, INTENT, Manifest, Step, kept_copy
 
 
 def journal_folder(home: Home) -> Path:
-    return home.state / "journal"
+    return home.journal
 
 
-def undo_folders(home: Home) -> list[Path]:
-    """One folder for each change that can be undone, oldest first, named `<time>_<id>_<bytes>`."""
-    return sorted((home.state / "undo").glob("[0-9]*_*_[0-9]*"))
-
-
-def kept_copy(folder: Path, index: int) -> Path:
-    """Where a journal or undo folder holds the earlier content of its step `index`."""
-    return folder / f"{index}.before"
+undo_folders, discard_undo = undo_data.folders, undo_data.discard
 
 
 def commit(home: Home, manifest: Manifest, contents: Mapping[str, bytes | Path]) -> None:
-    folder = journal_folder(home) / manifest.entry.id
+    folder = home.journal / manifest.entry.id
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        files.create(
-            folder / "intent.tmp", JOURNAL.dump(asdict(manifest), check=False, indent=None), files.PRIVATE
-        )
-        files.replace(folder / "intent.tmp", folder / "intent.json")
+        files.create(folder / "intent.tmp", manifest.encode(), files.PRIVATE)
+        files.replace(folder / "intent.tmp", folder / INTENT)
         files.sync_folder(folder)
         files.sync_folder(folder.parent)
         _stage(home, manifest, folder, contents)
         _swap(home, manifest, folder)
-        files.replace(folder / "intent.json", folder / "done.json")
+        files.replace(folder / INTENT, folder / DONE)
     except BaseException:
         # If even the rollback fails, the journal stays, and the next command tries again.
-        if not (folder / "done.json").exists():
+        if not (folder / DONE).exists():
             with suppress(OSError):
                 _roll_back(home, manifest, folder)
         raise
@@ -104,14 +62,14 @@ def commit(home: Home, manifest: Manifest, contents: Mapping[str, bytes | Path])
 
 def recover(home: Home) -> None:
     """Finish or roll back whatever an interrupted command left. The caller holds the lock."""
-    for folder in journal_folder(home).glob("*/"):
-        if (folder / "done.json").exists():
-            manifest = Manifest.read(folder / "done.json")
+    for folder in home.journal.glob("*/"):
+        if (folder / DONE).exists():
+            manifest = Manifest.read(folder / DONE)
             if all(entry.id != manifest.entry.id for entry in audit.entries(home)):
                 audit.record(home, manifest.entry)
             _close(home, manifest, folder)
-        elif (folder / "intent.json").exists():
-            manifest = Manifest.read(folder / "intent.json")
+        elif (folder / INTENT).exists():
+            manifest = Manifest.read(folder / INTENT)
             _roll_back(home, manifest, folder)
             home.listener.notice(f"Rolled back an interrupted `{manifest.entry.command}`.")
         elif folder.is_dir():
@@ -120,7 +78,7 @@ def recover(home: Home) -> None:
 
 def recover_if_interrupted(home: Home) -> None:
     """Recovery for commands that only read. It costs one look at a folder when all is well."""
-    if not home.dry_run and any(journal_folder(home).glob("*")):
+    if not home.dry_run and any(home.journal.glob("*")):
         # A busy home's journal belongs to a live writer.
         with suppress(BusyError), locked(home, wait=False):
             recover(home)
@@ -154,10 +112,11 @@ def _stage(home: Home, manifest: Manifest, folder: Path, contents: Mapping[str, 
 
 def _keep(target: Path, copy: Path, mode: int | None) -> None:
     # A hard link needs no space, and it catches a write that lands between our check and our rename.
-    try:
-        os.link(target, copy)
-    except OSError:
-        files.create(copy, target, mode)
+    # On Windows a link cannot be removed while its file is open or read-only, which would block a rollback.
+    if not files.ON_WINDOWS:
+        with suppress(OSError):
+            return os.link(target, copy)
+    return files.create(copy, target, mode)
 
 
 def _swap(home: Home, manifest: Manifest, folder: Path) -> None:
@@ -167,7 +126,7 @@ def _swap(home: Home, manifest: Manifest, folder: Path) -> None:
         if files.digest_file(target) != step.before:
             raise ConflictError(step.path)
         if step.after is None:
-            target.unlink()
+            files.remove(target)
         elif step.before is None:
             _publish(_staged(target, manifest, index), target, step)
         else:
@@ -197,7 +156,7 @@ def _publish(staged: Path, target: Path, step: Step) -> None:
     except OSError:
         files.replace(staged, target)
     else:
-        staged.unlink()
+        files.remove(staged)
 
 
 def _roll_back(home: Home, manifest: Manifest, folder: Path) -> None:
@@ -208,7 +167,7 @@ def _roll_back(home: Home, manifest: Manifest, folder: Path) -> None:
         current = files.digest_file(target)
         if step.before is None:
             if current == step.after:
-                target.unlink()
+                files.remove(target)
         elif unswapped:
             copy.unlink(missing_ok=True)  # First, so that a second recovery cannot take it for a whole copy.
         elif copy.exists() and current == step.after:
@@ -216,7 +175,7 @@ def _roll_back(home: Home, manifest: Manifest, folder: Path) -> None:
         elif copy.exists() and current != step.before and not (current and copy.samefile(target)):
             _rescue(home, copy, f"{manifest.entry.id}-{index}-{target.name}", step)
         if unswapped:
-            staged.unlink()
+            files.remove(staged)
     _remove_empty(home, manifest.new_folders)
     _remove_journal(folder)
 
@@ -243,30 +202,15 @@ def _rescue(home: Home, copy: Path, name: str, step: Step) -> None:
 
 def _close(home: Home, manifest: Manifest, folder: Path) -> None:
     _remove_empty(home, manifest.emptied_folders)
-    if not manifest.entry.undoable:
+    if manifest.entry.undoable:
+        shutil.rmtree(folder / "scratch", ignore_errors=True)
+        undo_data.keep(home, folder)
+    else:
         _remove_journal(folder)
-        return
-    shutil.rmtree(folder / "scratch", ignore_errors=True)
-    size = sum(path.stat().st_size for path in folder.iterdir())
-    (home.state / "undo").mkdir(exist_ok=True)
-    files.replace(folder, home.state / "undo" / f"{time.time_ns()}_{manifest.entry.id}_{size}")
-    total = 0
-    for age, kept in enumerate(reversed(undo_folders(home))):
-        total += int(kept.name.rpartition("_")[2])
-        if age and (age >= MAX_UNDO_STEPS or total > MAX_UNDO_BYTES):
-            discard_undo(home, kept)
-
-
-def discard_undo(home: Home, folder: Path) -> None:
-    """Drop one change's undo data. The caller holds the lock."""
-    # Without its manifest and inside the journal, a half-removed folder is swept up by recovery.
-    (folder / "done.json").unlink(missing_ok=True)
-    files.replace(folder, journal_folder(home) / folder.name)
-    shutil.rmtree(journal_folder(home) / folder.name)
 
 
 def _remove_journal(folder: Path) -> None:
-    for name in ("intent.json", "done.json"):
+    for name in (INTENT, DONE):
         (folder / name).unlink(missing_ok=True)
     shutil.rmtree(folder, ignore_errors=True)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from ga_memory.store.clock import now
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.files import read_optional
-from ga_memory.store.formats import Format
+from ga_memory.store.formats import Format, NewerFormatError
 from ga_memory.store.home import Home
 
 PAUSE = Format("pause")
@@ -39,6 +39,8 @@ def paused(home: Home) -> Pause:
         return Pause()
     try:
         found = PAUSE.load(data, path, check=False)
+    except NewerFormatError:
+        raise
     except GaMemoryError:
         found = {}  # The user asked for some pause, so a damaged file stops both.
     return Pause(bool(found.get("reading", True)), bool(found.get("writing", True)), found.get("since", ""))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from ga_memory.store.errors import GaMemoryError
 CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
 """Scripts written without spaces, as the inside of a regular expression's character class."""
 
-# More candidates make short Chinese texts come out wrong.
+# The first that fits wins: many short UTF-8 texts are valid GBK too, and a guess takes some for it.
 _ENCODINGS = ["utf_8", "utf_16", "gb18030"]
 
 
@@ -35,7 +36,10 @@ def decode_or_none(data: bytes) -> Text | None:
     """Read UTF-8, UTF-16 or GBK. None means that the bytes are none of these, as with most binary files."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
+    fitting = from_bytes(
+        data, cp_isolation=_ENCODINGS, steps=1, chunk_size=1, threshold=math.inf, preemptive_behaviour=False
+    )
+    match = min(fitting, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     return None if match is None else Text(str(match), match.encoding, match.bom)
 
 

@@ -7,7 +7,7 @@ import shutil
 import stat
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.formats import Format, Json
 from ga_memory.store.home import Home
 from ga_memory.store.lock import locked
+from ga_memory.store.manifest import Manifest, Step
 from ga_memory.store.secrets import mask_secrets
 from ga_memory.store.text import Text, decode
 
@@ -35,7 +36,7 @@ class Receipt:
     """What a transaction changed. Only a dry run, whose files are still as they were, has a diff."""
 
     entry: audit.Entry
-    steps: list[journal.Step]
+    steps: list[Step]
     diff: str
 
 
@@ -117,7 +118,7 @@ class Transaction:
             if self.home.dry_run:
                 self._scratch = Path(tempfile.mkdtemp(prefix="ga-memory-"))
             else:
-                self._scratch = journal.journal_folder(self.home) / self.id / "scratch"
+                self._scratch = self.home.journal / self.id / "scratch"
                 self._scratch.mkdir(parents=True)
         return self._scratch
 
@@ -142,13 +143,13 @@ class Transaction:
         else:
             self.changes[path] = change
 
-    def _step(self, path: Path, change: Change) -> journal.Step:
+    def _step(self, path: Path, change: Change) -> Step:
         mode_before = _mode(path)
         mode_for_new = files.PRIVATE if self.home.is_private(path) else None
         mode_after = change.mode or mode_before or mode_for_new
-        return journal.Step(self.home.label(path), self._seen[path], change.digest, mode_before, mode_after)
+        return Step(self.home.label(path), self._seen[path], change.digest, mode_before, mode_after)
 
-    def _manifest(self) -> journal.Manifest:
+    def _manifest(self) -> Manifest:
         steps = [self._step(path, change) for path, change in self.changes.items()]
         parents = {path.parent for path, change in self.changes.items() if change.content is not None}
         missing = {folder for parent in parents for folder in (parent, *parent.parents)}
@@ -164,7 +165,7 @@ class Transaction:
             details=self.details,
         )
         new_folders = [self.home.label(folder) for folder in sorted(missing) if not folder.is_dir()]
-        return journal.Manifest(entry, steps, new_folders, [self.home.label(path) for path in self._emptied])
+        return Manifest(entry, steps, new_folders, [self.home.label(path) for path in self._emptied])
 
     def _finish(self) -> None:
         if not self.changes and not self.details:
@@ -187,11 +188,8 @@ class Transaction:
     def _drop_scratch(self) -> None:
         if self._scratch:
             shutil.rmtree(self._scratch, ignore_errors=True)
-            if (
-                not self.home.dry_run
-                and self._scratch.parent.is_dir()
-                and not any(self._scratch.parent.iterdir())
-            ):
+        if self._scratch and not self.home.dry_run:
+            with suppress(OSError):  # A journal that holds more is for recovery to deal with.
                 self._scratch.parent.rmdir()
 
 
@@ -217,4 +215,4 @@ def _mode(path: Path) -> int | None:
 
 def _same_mode(path: Path, mode: int | None) -> bool:
     # Windows keeps no permission bits, so there a mode is never a reason to write.
-    return mode is None or os.name == "nt" or mode == _mode(path)
+    return mode is None or files.ON_WINDOWS or mode == _mode(path)

@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from ga_memory.store import audit, files, journal
+from ga_memory.store import audit, files, undo_data
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.formats import Json
 from ga_memory.store.home import Home
+from ga_memory.store.manifest import DONE, Manifest, kept_copy
 from ga_memory.store.transaction import Transaction, transaction
 
 
@@ -21,7 +22,7 @@ class LoggedChange(audit.Entry):
 
 def history(home: Home) -> list[LoggedChange]:
     """Every logged change, newest first."""
-    kept = _undo_data(home)
+    kept = undo_data.by_id(home)
     undone: set[str] = set()
     changes = []
     for entry in reversed(audit.entries(home)):
@@ -37,16 +38,11 @@ def undo(home: Home, change_id: str | None = None) -> LoggedChange:
     """Undo the named change, else the latest that the user made and has not undone."""
     with transaction(home, "undo") as tx:
         change = _choose(history(home), change_id)
-        folder = _undo_data(home)[change.id]
-        _plan_reversal(tx, journal.Manifest.read(folder / "done.json"), folder)
+        folder = undo_data.by_id(home)[change.id]
+        _plan_reversal(tx, Manifest.read(folder / DONE), folder)
         tx.summary = f"{change.command}: {change.summary}"
         tx.details = {"undoes": change.id}
     return change
-
-
-def _undo_data(home: Home) -> dict[str, Path]:
-    folders = journal.undo_folders(home)
-    return {folder.name.split("_")[1]: folder for folder in folders if (folder / "done.json").exists()}
 
 
 def _choose(changes: list[LoggedChange], change_id: str | None) -> LoggedChange:
@@ -67,7 +63,7 @@ def _choose(changes: list[LoggedChange], change_id: str | None) -> LoggedChange:
     return change
 
 
-def _plan_reversal(tx: Transaction, manifest: journal.Manifest, folder: Path) -> None:
+def _plan_reversal(tx: Transaction, manifest: Manifest, folder: Path) -> None:
     home = tx.home
     edited = [step.path for step in manifest.steps if files.digest_file(home.locate(step.path)) != step.after]
     if edited:
@@ -82,6 +78,6 @@ def _plan_reversal(tx: Transaction, manifest: journal.Manifest, folder: Path) ->
         if step.before is None:
             tx.delete(path)
         else:
-            tx.copy(path, journal.kept_copy(folder, index), mode=step.mode_before, digest=step.before)
+            tx.copy(path, kept_copy(folder, index), mode=step.mode_before, digest=step.before)
     for label in manifest.new_folders:
         tx.remove_when_empty(home.locate(label))

@@ -79,7 +79,8 @@ def _feed(
 
 def serve() -> None:
     """A child's loop. Any error ends it; the parent then repeats that item and meets the error itself."""
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
-        function, item = pickle.load(sys.stdin.buffer)
-        pickle.dump(function(item), sys.stdout.buffer)
-        sys.stdout.buffer.flush()
+    with suppress(EOFError):
+        while True:
+            function, item = pickle.load(sys.stdin.buffer)
+            pickle.dump(function(item), sys.stdout.buffer)
+            sys.stdout.buffer.flush()

@@ -134,7 +134,8 @@ def test_many_sops_go_to_a_catalog_that_can_be_read(owned, cli, count):
     write_files(owned.memory, sops | {"global_mem.txt": "".join(f"## [AREA_{n}]\n" for n in range(200))})
     assert cli("index", "--json").json["catalog"] == "memory/sop_catalog.md"
     assert len(l1(owned)) - len(OWNERS_L1) <= 1200
-    assert "topic39" in l1(owned)
+    words = set(re.findall(r"\w+", l1(owned)))
+    assert all(words & set(name.split("_")[:2]) for name in sops)
     assert "memory_management_sop" in l1(owned)
     pages = [page.read_text("utf-8") for page in owned.memory.glob("sop_catalog*.md")]
     assert all(page.count("\n") <= 200 and len(page) + 4 * page.count("\n") < 15_000 for page in pages)

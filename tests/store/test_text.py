@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from ga_memory.store.errors import GaMemoryError
@@ -18,6 +18,14 @@ def test_saved_text_is_read_and_written_back_alike(text, encoding):
     decoded = decode(text.encode(encoding), "file")
     assert decoded.text == text
     assert decoded.encode(text) == text.encode(encoding)
+
+
+@given(
+    st.text().filter(lambda text: not text.startswith(("\ufeff", "\0"))), st.sampled_from(["utf-8", "utf-16"])
+)
+@example("top\n晚饭`", "utf-8")
+def test_unicode_is_never_taken_for_gbk(text, encoding):
+    assert decode(text.encode(encoding), "file").text == text
 
 
 def test_other_bytes_are_refused_by_name():

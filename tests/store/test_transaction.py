@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from ga_memory.store import audit, files, journal
+from ga_memory.store import audit, files, undo_data
 from ga_memory.store.errors import ConflictError, GaMemoryError
 from ga_memory.store.formats import Format
 from ga_memory.store.home import Home
@@ -166,17 +166,17 @@ def test_undo_works_after_the_home_has_moved(filled, tmp_path):
 
 
 def test_undo_data_and_the_audit_log_stay_bounded(filled, monkeypatch):
-    monkeypatch.setattr(journal, "MAX_UNDO_STEPS", 5)
-    monkeypatch.setattr(journal, "MAX_UNDO_BYTES", 50_000)
+    monkeypatch.setattr(undo_data, "MAX_CHANGES", 5)
+    monkeypatch.setattr(undo_data, "MAX_BYTES", 50_000)
     monkeypatch.setattr(audit, "MAX_BYTES", 2000)
     ids = [write(filled, "a.md", str(number)) for number in range(40)]
-    assert len(journal.undo_folders(filled)) == 5
+    assert len(undo_data.folders(filled)) == 5
     assert sum(path.stat().st_size for path in audit.log_files(filled)) < 5000
     with pytest.raises(GaMemoryError, match="no undo data"):
         undo(filled, ids[-6])
     for letter in "xyz":
         write(filled, "a.md", letter * 40_000)
-    assert len(journal.undo_folders(filled)) == 1
+    assert len(undo_data.folders(filled)) == 1
 
 
 def test_a_torn_audit_line_hides_no_other(filled):

@@ -1,45 +1,85 @@
-"""Run a command in a child process that meets a fault at its Nth write step.
+"""Make a command meet a fault at its Nth write step.
 
 The steps are seen through Python's audit hooks, so the product has no test switches.
+A fault is called with the step that it strikes, just before that step would happen.
 """
 
 import ctypes
 import errno
-import itertools
 import os
 import sys
 import traceback
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+from unittest import mock
 
 import pytest
 
 from ga_memory.cli.main import run
+from ga_memory.store import files
 
 KILLED = 77
 CRASHED = 99
 _FAULT_NOT_REACHED = 78
-_NEEDS_SPACE = {"open", "os.mkdir", "os.link", "os.rename"}
-_WRITE_EVENTS = _NEEDS_SPACE | {"os.remove", "os.rmdir", "os.truncate", "os.chmod"}
+_CHANGES = {"os.mkdir", "os.link", "os.rename", "os.remove", "os.rmdir", "os.truncate", "os.chmod"}
+_watchers = []
 
-needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="faults are injected in a forked child")
+needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="the command runs in a forked child")
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc and capabilities")
 
 
-def kill(event, arguments):
+class Step(NamedTuple):
+    event: str
+    arguments: tuple
+
+
+def kill(step):
     os._exit(KILLED)
 
 
-def full_disk(event, arguments):
+def interrupt(step):
+    raise KeyboardInterrupt
+
+
+def full_disk(step):
     """The disk stays full for whatever the command tries next, its clean-up included."""
-    sys.addaudithook(_refuse_new_files)
-    if event in _NEEDS_SPACE:
-        raise OSError(errno.ENOSPC, "No space left on device")
+    _watchers[-1] = _refuse_space
+    _refuse_space(step)
 
 
-def _refuse_new_files(event, arguments):
-    creates = (
-        event in ("open", "os.mkdir") and _is_write(event, arguments) and not os.path.lexists(arguments[0])
-    )
-    if creates or event == "os.link":
-        raise OSError(errno.ENOSPC, "No space left on device")
+def file_in_use(step):
+    """Another program opens the file, and Windows refuses to replace or delete it from then on."""
+    held = step.arguments[step.event == "os.rename"]
+
+    def refuse(later):
+        if later.event in ("os.rename", "os.remove") and held in later.arguments[:2]:
+            raise PermissionError(errno.EACCES, "The file is in use", held)
+
+    _watchers[-1] = refuse
+    refuse(step)
+
+
+def _refuse_space(step):
+    if step.event == "fsync" and os.path.isfile(descriptor := step.arguments[0]):
+        os.ftruncate(descriptor, os.fstat(descriptor).st_size - 1)  # The data did not all fit.
+    elif step.event not in ("open", "os.mkdir", "os.link") or os.path.lexists(_new_name(step)):
+        return
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+def _new_name(step):
+    return step.arguments[step.event == "os.link"]
+
+
+def open_files():
+    """The status of every file that this process has open, on Linux."""
+    found = []
+    for descriptor in Path("/proc/self/fd").iterdir():
+        with suppress(OSError):
+            found.append(descriptor.stat())
+    return found
 
 
 def obey_permissions():
@@ -49,24 +89,46 @@ def obey_permissions():
         assert ctypes.CDLL(None).capset(version_3, nothing) == 0
 
 
-def _is_write(event, arguments):
-    if event == "open":
-        path, _, flags = arguments
-        return (
-            not isinstance(path, int) and flags & (os.O_WRONLY | os.O_RDWR) and "__pycache__" not in str(path)
-        )
-    return event in _WRITE_EVENTS and "__pycache__" not in str(arguments[0])
+def _hear(event, arguments):
+    if not _watchers or (event != "open" and event not in _CHANGES):
+        return
+    if event == "open" and (isinstance(arguments[0], int) or not arguments[2] & (os.O_WRONLY | os.O_RDWR)):
+        return
+    if "__pycache__" not in str(arguments[0]) and arguments[0] != os.devnull:
+        _watchers[-1](Step(event, arguments))
 
 
-def start(arguments, *, stdin=os.devnull, prepare=lambda: None, exit_code=lambda code: code):
-    """Run a command line in a forked child, and return its process id."""
+@cache
+def _listen():
+    sys.addaudithook(_hear)  # A hook cannot be removed.
+
+
+@contextmanager
+def watching(watcher):
+    """Show each write step to the watcher before it happens. Nothing waits for the disk or for a retry."""
+    _listen()
+    _watchers.append(watcher)
+    try:
+        with (
+            mock.patch("os.fsync", lambda descriptor: _watchers[-1](Step("fsync", (descriptor,)))),
+            mock.patch.object(files, "RETRY_SECONDS", [0]),
+        ):
+            yield
+    finally:
+        _watchers.pop()
+
+
+def run_line(arguments, stdin=os.devnull):
+    with open(stdin, encoding="utf-8") as stream, mock.patch("sys.stdin", stream):
+        return run([str(argument) for argument in arguments])
+
+
+def start(work):
+    """Call `work` in a forked child, whose exit code it returns, and return the child's process id."""
     if child := os.fork():
         return child
     try:
-        with open(stdin, encoding="utf-8") as sys.stdin:
-            prepare()
-            code = run([str(argument) for argument in arguments])
-        os._exit(exit_code(code))
+        os._exit(work())
     except BaseException:
         traceback.print_exc(file=sys.__stderr__)
         os._exit(CRASHED)
@@ -76,16 +138,19 @@ def wait(child):
     return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
 
 
-def run_with_fault(arguments, step, fault, stdin=os.devnull):
-    """Return the exit code, or None if the command has fewer write steps than `step`."""
-    steps = itertools.count()
+def run_with_fault(arguments, number, fault, stdin=os.devnull):
+    """Return the exit code, or None if the command has no write step of that number."""
+    steps = []
 
-    def hook(event, details):
-        if _is_write(event, details) and next(steps) == step:
-            fault(event, details)
+    def count(step):
+        steps.append(step)
+        if len(steps) == number + 1:
+            fault(step)
 
-    def exit_code(code):
-        return code if next(steps) > step else _FAULT_NOT_REACHED
+    def work():
+        with watching(count):
+            code = run_line(arguments, stdin)
+        return code if len(steps) > number else _FAULT_NOT_REACHED
 
-    code = wait(start(arguments, stdin=stdin, prepare=lambda: sys.addaudithook(hook), exit_code=exit_code))
+    code = wait(start(work)) if fault is kill else work()
     return None if code == _FAULT_NOT_REACHED else code

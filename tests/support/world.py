@@ -1,12 +1,13 @@
 """A small home with something of everything in it, and every command that writes, ready to run on it."""
 
+import io
 import json
 import os
-import shutil
-import sys
+from contextlib import redirect_stdout
 from pathlib import Path
+from typing import NamedTuple
 
-from ga_memory.cli.main import run
+from tests.support.faults import run_line
 from tests.support.homes import make_ga_home, write_files
 
 TURN = {"session": "s2", "turn": 1, "role": "user", "text": "From now on, always use metric units."}
@@ -70,13 +71,25 @@ def write_log(home, number, text):
     os.utime(home / name, (1.7e9, 1.7e9))
 
 
-class World:
-    """Lives in `root`, with the project as the working folder. `reset` brings it back to how it started."""
+class File(NamedTuple):
+    data: bytes
+    mode: int
+    mtime_ns: int
 
-    def __init__(self, root, name, capsys):
-        self.root, self.home, self._capsys = root / "world", root / "world" / "家 home", capsys
-        self._saved, self.stdin = root / "saved", self.root / "turn.jsonl"
+
+class World:
+    """Lives in `root`, with the project as the working folder. Filling it is slow, and resetting it quick."""
+
+    def __init__(self, root):
+        self.root, self.home, self.stdin = root, root / "家 home", root / "turn.jsonl"
+        self.state = self.home / "memory" / ".ga_memory"
         self._fill()
+        self._filled = self._start = self._everything()
+
+    def choose(self, name):
+        """Make ready for one of WRITERS."""
+        self._start = self._filled
+        self.reset()
         if name == "resume":
             self.do("pause")
         if name == "skills check":
@@ -85,40 +98,54 @@ class World:
         finding = self.do(look[0], expect=1)["skills"][0]["findings"][0]["id"] if look[1] else ""
         self.line = WRITERS[name].replace("NOTE", self._note).replace("FINDING", finding)
         self.arguments = ["--home", self.home, *self.line.split()]
-        shutil.copytree(self.root, self._saved)
+        self._start = self._everything()
         self.before = self.files()
 
     def do(self, line, home=None, expect=0):
-        self._capsys.readouterr()
-        with open(self.stdin, encoding="utf-8") as sys.stdin:
-            code = run(["--home", str(home or self.home), *line.split(), "--json"])
-        sys.stdin = sys.__stdin__
-        printed = self._capsys.readouterr()
-        assert code == expect, printed
-        return json.loads(printed.out)
+        """Run a command line, and return its JSON."""
+        with redirect_stdout(io.StringIO()) as printed:
+            code = run_line(["--home", home or self.home, *line.split(), "--json"], self.stdin)
+        assert expect in (None, code), printed.getvalue()
+        return json.loads(printed.getvalue())
 
     def reset(self):
-        os.chdir(self.root.parent)
-        shutil.rmtree(self.root)
-        shutil.copytree(self._saved, self.root)
+        now = self._everything()
+        for path in sorted(now, reverse=True):
+            if path not in self._start or now[path] != self._start[path]:
+                (os.unlink if now[path] else os.rmdir)(path)
+        for path, file in sorted(self._start.items()):
+            if file is None:
+                os.makedirs(path, exist_ok=True)
+            elif now.get(path) != file:
+                Path(path).write_bytes(file.data)
+                os.chmod(path, file.mode)
+                os.utime(path, ns=(file.mtime_ns, file.mtime_ns))
         os.chdir(self.root / "project")
 
     def files(self):
-        state = self.home / "memory" / ".ga_memory"
-        return {
-            path: path.read_bytes()
-            for path in self.root.rglob("*")
-            if path.is_file() and not str(path).startswith(tuple(str(state / name) for name in _BOOKKEEPING))
-        }
+        """The content of every file but the write path's own and the search index."""
+        skipped = tuple(str(self.state / name) for name in _BOOKKEEPING)
+        return {path: file.data for path, file in self._everything(skipped).items() if file}
 
     def changes(self):
-        """What became of each file. Contents hold the time, so they differ from run to run."""
+        """The new content of each file that has changed, or None if it is gone."""
         now = self.files()
-        return {
-            path: "new" if path not in self.before else "changed" if path in now else "gone"
-            for path in now.keys() | self.before.keys()
-            if now.get(path) != self.before.get(path)
-        }
+        return {path: now.get(path) for path in now | self.before if now.get(path) != self.before.get(path)}
+
+    def _everything(self, skipped=()):
+        """Each file, and None for each folder. Paths are strings, which cost a tenth as much."""
+        found, pending = {}, [self.root]
+        while pending:
+            for entry in list(os.scandir(pending.pop())):
+                if entry.path.startswith(skipped):
+                    continue
+                if entry.is_dir():
+                    found[entry.path] = None
+                    pending.append(entry.path)
+                else:
+                    with open(entry, "rb", buffering=0) as file:
+                        found[entry.path] = File(file.read(), entry.stat().st_mode, entry.stat().st_mtime_ns)
+        return found
 
     def _fill(self):
         inputs = {

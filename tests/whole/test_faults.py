@@ -1,140 +1,189 @@
-"""Every command that writes, under every fault: nothing acknowledged is lost, and nothing is half there."""
+"""Every command that writes, under every fault: nothing acknowledged is lost, and nothing is half there.
+
+Faults at each write step take minutes for all commands; `-m exhaustive` runs those that are left out.
+"""
 
 import itertools
-import json
 import os
-import sys
+from pathlib import Path
 
 import click
 import pytest
 
 from ga_memory.cli.main import cli as commands
+from ga_memory.store import audit
+from ga_memory.store.home import Home
 from tests.support import faults
-from tests.support.world import WRITERS, World
+from tests.support.world import WRITERS
 
-pytestmark = faults.needs_fork
 MARK = b"\nedited from outside\n"
+VARIES = object()
 
 
-@pytest.fixture(params=WRITERS)
-def world(request, tmp_path, capsys, monkeypatch):
-    if request.param == "fact probe":
+def writers(*by_default):
+    chosen = [
+        pytest.param(name, marks=() if name in by_default else pytest.mark.exhaustive) for name in WRITERS
+    ]
+    return pytest.mark.parametrize("name", chosen)
+
+
+class Expected:
+    """What a command does to the world when nothing goes wrong."""
+
+    def __init__(self, world, name):
+        self._world = world
+        world.choose(name)
+        self._logged_before = self._logged()
+        runs = []
+        for _ in range(2):
+            world.reset()
+            world.do(world.line)
+            runs.append(world.changes())
+        self.changes = {path: data if data == runs[1][path] else VARIES for path, data in runs[0].items()}
+        self._logged_after = self._logged()
+        assert self.changes
+        world.reset()
+
+    def outcome(self):
+        """`all` or `nothing`, once the next command has recovered."""
+        self._world.do("log")
+        assert not list(self._world.state.glob("journal/*"))
+        changes = self._world.changes()
+        if not changes:
+            assert self._logged() == self._logged_before
+            return "nothing"
+        varying = {path: VARIES for path in changes if self.changes.get(path) is VARIES and changes[path]}
+        assert changes | varying == self.changes
+        assert self._logged() == self._logged_after
+        return "all"
+
+    def _logged(self):
+        return [entry.command for entry in audit.entries(Home(self._world.home))]
+
+
+@pytest.fixture
+def expected(world, name, monkeypatch):
+    if name == "fact probe":
         monkeypatch.setenv("PATH", "")
-    made = World(tmp_path, request.param, capsys)
-    made.do(made.line + " --dry-run")
-    assert made.changes() == {}
-    made.do(made.line)
-    made.done = made.changes()
-    assert made.done
-    return made
+    return Expected(world, name)
 
 
 def each_step(world, fault):
-    for step in itertools.count():
+    for number in itertools.count():
         world.reset()
-        code = faults.run_with_fault(world.arguments, step, fault, world.stdin)
+        code = faults.run_with_fault(world.arguments, number, fault, world.stdin)
         if code is None:
-            assert step > 3
+            assert number > 3
             return
-        world.do("log")  # Any next command recovers.
-        yield step, code
+        print(f"step {number}, exit code {code}")
+        yield code
 
 
 def test_every_writing_command_is_covered():
-    def writers(group, prefix):
+    def walk(group, prefix):
         for name in group.list_commands(click.Context(group)):
             command = group.get_command(click.Context(group), name)
             if isinstance(command, click.Group):
-                yield from writers(command, f"{name} ")
+                yield from walk(command, f"{name} ")
             elif "dry_run" in [option.name for option in command.params]:
                 yield prefix + name
 
-    # These two write through the same functions as `sessions add`, `heartbeat`, `note add` and `fact set`.
-    assert set(writers(commands, "")) - {"hook", "mcp"} == set(WRITERS)
+    # The server writes through the same functions as `note add` and `fact set`.
+    assert set(walk(commands, "")) - {"hook", "mcp"} == set(WRITERS)
 
 
-@pytest.mark.parametrize("fault", [faults.kill, faults.full_disk])
-def test_a_fault_at_each_write_step(world, fault, record_property):
-    for step, code in each_step(world, fault):
-        allowed = {0: [world.done], 1: [{}], faults.KILLED: [{}, world.done]}
-        assert world.changes() in allowed.get(code, []), f"step {step}, exit code {code}"
-    record_property("faults", step + 1)
+@writers(*WRITERS)
+def test_a_dry_run_writes_nothing(world, name):
+    world.choose(name)
+    world.do(f"{world.line} --dry-run")
+    assert world.changes() == {}
 
 
-def test_an_outside_edit_at_each_write_step_survives(world, tmp_path, record_property):
-    targets = [path for path in world.done if path.suffix in (".md", ".txt", ".py")]
-    edited = tmp_path / "edited.json"
+@writers("fact set", "sessions compress")
+@pytest.mark.parametrize(
+    "fault",
+    [
+        pytest.param(faults.kill, marks=faults.needs_fork),
+        faults.interrupt,
+        faults.full_disk,
+        faults.file_in_use,
+    ],
+)
+def test_a_fault_at_each_write_step(world, expected, fault, record_property):
+    # Ctrl-C, like a kill, may come just after the commit.
+    failed = {"nothing", "all"} if fault is faults.interrupt else {"nothing"}
+    allowed = {0: {"all"}, 1: failed, faults.KILLED: {"nothing", "all"}}
+    survived = [expected.outcome() in allowed[code] for code in each_step(world, fault)]
+    assert all(survived), f"step {survived.index(False)}"
+    record_property("faults", len(survived))
 
-    def edit(event, arguments):
+
+@writers("fact set", "skills remove")
+def test_an_outside_edit_at_each_write_step_survives(world, expected, record_property):
+    targets = [Path(path) for path in expected.changes if path.endswith((".md", ".txt", ".py", ".jsonl"))]
+    edited, rounds = [], 0
+
+    def edit(step):
         # An edit before the plan is made is the command's input, and tested with that command.
-        planned = any(world.home.glob("memory/.ga_memory/journal/*/*.json"))
-        present = [path for path in targets if planned and path.exists()]
-        for path in present:
+        planned = any(world.state.glob("journal/*/*.json"))
+        edited[:] = [path for path in targets if planned and path.exists()]
+        for path in edited:
             with open(path, "ab") as file:
                 file.write(MARK)
-        edited.write_text(json.dumps([str(path) for path in present]), "utf-8")
 
-    edits = 0
-    for step, code in each_step(world, edit) if targets else ():
+    for code in each_step(world, edit) if targets else ():
         assert code in (0, 1)
-        kept = b"".join(world.files().values())
-        for name in json.loads(edited.read_text("utf-8")):
-            edits += 1
+        world.do("log")
+        if any(path.name.startswith("model_responses") for path in edited):
+            world.do("sessions restore --all", expect=None)
+        kept = world.files()
+        for path in edited:
             # A second attempt may move the edited file, but then the edit moves with it.
-            assert MARK in (open_or_none(name) or kept) or is_archived(world, name), f"step {step}: {name}"
-    assert edits or not targets
-    record_property("faults", edits)
+            assert MARK in kept.get(str(path), b"".join(kept.values())), path
+        rounds += bool(edited)
+    assert rounds or not targets
+    record_property("faults", rounds)
 
 
-def open_or_none(name):
-    try:
-        with open(name, "rb") as file:
-            return file.read()
-    except FileNotFoundError:
-        return None
+@faults.linux_only
+@writers("migrate", "note add", "forget", "restore", "connect")
+def test_each_folder_read_only(world, expected, record_property):
+    def work():
+        faults.obey_permissions()
+        return faults.run_line(world.arguments, world.stdin)
 
-
-def is_archived(world, name):
-    world.do("sessions restore --all")
-    return MARK in (open_or_none(name) or b"")
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="root can give up its rights only on Linux")
-def test_each_folder_read_only(world, record_property):
-    world.reset()
-    folders = {next(parent for parent in path.parents if parent.exists()) for path in world.done}
+    folders = {next(filter(Path.exists, Path(path).parents)) for path in expected.changes}
     for folder in folders:
         world.reset()
+        mode = folder.stat().st_mode
         folder.chmod(0o555)
-        code = faults.wait(faults.start(world.arguments, stdin=world.stdin, prepare=faults.obey_permissions))
-        folder.chmod(0o755)
-        world.do("log")
-        if world.line == "sessions add" and folder.name == "project":
-            # The turn is worth keeping even where its wish cannot be filed, and the command says so.
-            assert world.do("search metric")["results"]
-        else:
-            assert (code, world.changes()) == (1, {}), folder
+        code = faults.wait(faults.start(work))
+        folder.chmod(mode)
+        assert (code, expected.outcome()) == (1, "nothing"), folder
     record_property("faults", len(folders))
 
 
-def test_eight_at_once_do_the_work_once(world, record_property):
-    world.reset()
+@faults.needs_fork
+@writers("migrate", "sessions compress", "sessions add", "undo")
+def test_eight_at_once_do_the_work_once(world, expected, record_property):
     arguments = world.arguments
     if world.line == "undo":
         arguments = [*arguments, world.do("log")["changes"][0]["id"]]
-    codes = list(map(faults.wait, [faults.start(arguments, stdin=world.stdin) for _ in range(8)]))
-    assert 0 in codes
-    assert set(codes) <= {0, 1}
-    assert world.changes() == world.done
+    children = [faults.start(lambda: faults.run_line(arguments, world.stdin)) for _ in range(8)]
+    codes = set(map(faults.wait, children))
+    assert codes in ({0}, {0, 1})
+    assert world.changes().keys() == expected.changes.keys()
+    assert all(expected.changes[path] in (VARIES, data) for path, data in world.changes().items())
     record_property("faults", 1)
 
 
+@faults.needs_fork
 def test_eight_different_writers_lose_nothing(home, cli):
-    def lines(number):
-        yield ["fact", "set", f"AREA{number}", "key", f"value{number}", "--evidence", "seen"]
-        yield ["note", "add", f"Note number {number}"]
-
-    children = [faults.start(["--home", home.root, *line]) for number in range(4) for line in lines(number)]
+    lines = [["fact", "set", f"AREA{n}", "key", f"value{n}", "--evidence", "seen"] for n in range(4)]
+    lines += [["note", "add", f"Note number {n}"] for n in range(4)]
+    children = [
+        faults.start(lambda line=line: faults.run_line(["--home", home.root, *line])) for line in lines
+    ]
     assert list(map(faults.wait, children)) == [0] * 8
     assert len(cli("fact", "list", "--json").json["facts"]) == 4
     assert len(cli("note", "list", "--json").json["notes"]) == 4

@@ -10,8 +10,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ga_memory.store.secret_formats import PHRASES, PRIVATE_KEY, TOKENS, WORDS, Shape
-from ga_memory.store.secret_labels import (
+from ga_memory.store.secrets.labels import (
     Span,
     in_addresses_and_headers,
     is_random,
@@ -19,6 +18,7 @@ from ga_memory.store.secret_labels import (
     labelled,
     variable_name,
 )
+from ga_memory.store.secrets.shapes import PHRASES, PRIVATE_KEY, TOKENS, WORDS, Shape
 from ga_memory.store.sieve import long_runs, places
 
 _WORD_BYTES = bytes(chr(code).isalnum() or chr(code) in "_.:-" for code in range(128)).ljust(256, b"\0")
