@@ -11,7 +11,7 @@ from ga_memory.hubs.matching import coverage
 from ga_memory.hubs.model import Card
 from ga_memory.hubs.refs import make_ref
 from ga_memory.search.terms import runs
-from ga_memory.skills.git import parse_address
+from ga_memory.skills.sources.git import parse_address
 
 _UNKNOWN_QUALITY = 0.4
 _MOST_POPULAR = 100_000

@@ -10,13 +10,12 @@ from pathlib import Path
 
 from ga_memory.hubs.adapters.common import github_url, in_repository
 from ga_memory.hubs.client import MAX_REPLY, Client
+from ga_memory.hubs.folder.offers import card_of, find_offers, read_offer, sop_offer
+from ga_memory.hubs.folder.sops import refuse_links, write_as_skill
 from ga_memory.hubs.matching import best_cards
 from ga_memory.hubs.model import Card, HubError, ProtocolError, Query, SkillId
-from ga_memory.hubs.offers import card_of, find_offers, read_offer, sop_offer
 from ga_memory.hubs.replies import Reply, parse_json
-from ga_memory.hubs.sops import refuse_links, write_as_skill
-from ga_memory.skills import git
-from ga_memory.skills.sources import Fetched
+from ga_memory.skills.sources import Fetched, git
 from ga_memory.store.text import decode
 
 _MARKETPLACE = ".claude-plugin/marketplace.json"

@@ -15,9 +15,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ga_memory.hubs.folder.offers import Offer, find_offers
+from ga_memory.hubs.folder.privacy import is_private
 from ga_memory.hubs.model import Query
-from ga_memory.hubs.offers import Offer, find_offers
-from ga_memory.hubs.privacy import is_private
 from ga_memory.hubs.replies import plain
 from ga_memory.hubs.server.packing import pack
 from ga_memory.hubs.server.reading import Reading, marked, read_all, read_one

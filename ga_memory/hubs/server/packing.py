@@ -8,16 +8,15 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from ga_memory.hubs.folder.offers import NEVER_CONTENT, Offer, entries_at
+from ga_memory.hubs.folder.privacy import is_private
+from ga_memory.hubs.folder.sops import refuse_links, write_as_skill
 from ga_memory.hubs.model import Card
-from ga_memory.hubs.offers import NEVER_CONTENT, Offer, entries_at
-from ga_memory.hubs.privacy import is_private
-from ga_memory.hubs.sops import refuse_links, write_as_skill
 from ga_memory.scan.engine import Subject, scan_skills
 from ga_memory.scan.model import Report
-from ga_memory.skills.export import AgentSkill
-from ga_memory.skills.finding import is_entry
+from ga_memory.skills.manage.export import AgentSkill
 from ga_memory.skills.model import Output
-from ga_memory.skills.reconcile import bytes_of
+from ga_memory.skills.sources.finding import is_entry
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.frontmatter import parse_page, render_page
 from ga_memory.store.secrets import find_secrets, mask_secrets
@@ -60,7 +59,7 @@ def _pack_files(files: list[TreeFile], entry: str, card: Card, accepted: Collect
     if entry not in outputs:
         raise GaMemoryError(f"Its {entry} leads to a private file.")
     left_out = [file.path for file in files if file.path not in outputs]
-    outputs[_ENTRY] = _described(bytes_of(outputs.pop(entry)), card)
+    outputs[_ENTRY] = _described(outputs.pop(entry).read(), card)
     return Packed(report, AgentSkill(card.name, card.description, outputs, []).zipped(folder=False), left_out)
 
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from ga_memory.hubs.folder.offers import Offer, card_of, read_offer
 from ga_memory.hubs.model import Card
-from ga_memory.hubs.offers import Offer, card_of, read_offer
 from ga_memory.hubs.replies import plain
 from ga_memory.store.files import digest
 from ga_memory.store.names import slugify

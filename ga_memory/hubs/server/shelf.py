@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from ga_memory.hubs.folder.offers import Offer
 from ga_memory.hubs.matching import CREATE_WORDS, INSERT_WORDS, SCORE, expression, words_row
 from ga_memory.hubs.model import Card, Query
-from ga_memory.hubs.offers import Offer
 from ga_memory.scan.model import Finding
 
 UNSCANNED, WITHHELD = "unscanned", "withheld"

@@ -5,11 +5,10 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from ga_memory.hubs.offers import Offer
-from ga_memory.hubs.privacy import is_private
-from ga_memory.skills.export import as_agent_skill
-from ga_memory.skills.installed import files_of
-from ga_memory.skills.reconcile import bytes_of, mode_of
+from ga_memory.hubs.folder.offers import Offer
+from ga_memory.hubs.folder.privacy import is_private
+from ga_memory.skills.manage.export import as_agent_skill
+from ga_memory.skills.on_disk import files_of
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.tree import TreeFile
 
@@ -30,5 +29,5 @@ def write_as_skill(offer: Offer, folder: Path) -> None:
     for path, output in as_agent_skill(sop).files.items():
         if path not in private:
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_bytes(bytes_of(output))
-            (folder / path).chmod((mode_of(output) or 0) | 0o644)
+            (folder / path).write_bytes(output.read())
+            (folder / path).chmod((output.mode or 0) | 0o644)

@@ -10,12 +10,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from ga_memory.hubs.folder.privacy import holds_layers, is_memory, is_private_child
 from ga_memory.hubs.model import Card
-from ga_memory.hubs.privacy import holds_layers, is_memory, is_private_child
 from ga_memory.hubs.replies import plain
-from ga_memory.skills.finding import Candidate, find_candidates, is_entry, read_candidate
-from ga_memory.skills.relative import said
 from ga_memory.skills.rewrite.needs import declared_needs
+from ga_memory.skills.rewrite.wording import said
+from ga_memory.skills.sources.finding import Candidate, find_candidates, is_entry, read_candidate
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.files import digest
 from ga_memory.store.frontmatter import Page
