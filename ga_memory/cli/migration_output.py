@@ -18,6 +18,7 @@ from ga_memory.store.text import counted, shorten
 
 IN_FULL_UP_TO = 8
 _LISTED = 10
+_ROUTINE = ("removed", "encoding", "host-path")
 _COLOURS = {"migrated": "green", "updated": "green", "unchanged": "dim"}
 
 
@@ -63,7 +64,8 @@ def show_flaws(app: App, flaws: Sequence[Flaw], label: Styled) -> None:
 
 
 def show_remarks(app: App, remarks: Sequence[Remark], limit: int | None = None) -> None:
-    """Every secret is shown, as each one needs the user to act."""
+    """What may need the user to act comes first, and every secret is shown."""
+    remarks = sorted(remarks, key=lambda remark: remark.kind in _ROUTINE)
     shown = [r for number, r in enumerate(remarks) if r.kind == "secret" or limit is None or number < limit]
     for remark in shown:
         app.say("  ", Styled(remark.kind, "cyan"), f" {_place(remark.file, remark.line)} {remark.message}")
@@ -97,7 +99,7 @@ def _show_in_full(app: App, outcome: Outcome) -> None:
         show_missing(app, outcome.missing)
     if outcome.trial:
         show_trial(app, outcome.trial)
-    if outcome.kept_edits:
+    if outcome.kept_edits and outcome.status != "unchanged":
         app.say(f"  Your edits stay in {shorten(', '.join(outcome.kept_edits), 300)}")
     for conflict in outcome.conflicts:
         app.say(f"  {_place(conflict.file, conflict.line)}\n{textwrap.indent(conflict.detail, '    ')}")
@@ -117,13 +119,11 @@ def _show_in_brief(app: App, outcomes: list[Outcome]) -> None:
         if names:
             app.say(Styled(f"{label} ({len(names)}): ", "bold"), shorten(", ".join(map(str, names)), 160))
     refused = [outcome for outcome in outcomes if outcome.status not in STORED]
-    app.table([_status(outcome), shorten(outcome.name, 40), _reason(outcome)] for outcome in refused)
     if fresh:
-        app.say(
-            Styled("`ga-memory skills show NAME` and `skills check NAME` give one skill's details.", "dim")
-        )
-    if refused:
-        app.say(Styled("Run the command again for one of those alone to see why in full.", "dim"))
+        app.say(Styled("`ga-memory skills show NAME` and `skills check NAME` give the details.", "dim"))
+    app.table([_status(outcome), shorten(outcome.name, 40), _reason(outcome)] for outcome in refused)
+    for hint in dict.fromkeys(map(_next_step, refused)):
+        app.say(Styled(hint, "dim"))
 
 
 def _show_skipped(app: App, skipped: list[Outcome]) -> None:
@@ -131,6 +131,14 @@ def _show_skipped(app: App, skipped: list[Outcome]) -> None:
         offered = [outcome for outcome in skipped if outcome.source == source]
         names = textwrap.fill(", ".join(outcome.name for outcome in offered), 100, break_on_hyphens=False)
         app.say(f"{offered[0].message}\n{textwrap.indent(names, '  ')}\n{offered[0].hint}")
+
+
+def _next_step(outcome: Outcome) -> str:
+    if outcome.status == "blocked":
+        return "To read a blocked skill's findings, run this again with --skill NAME in place of --all."
+    if outcome.status == "conflict":
+        return "`ga-memory skills update NAME` shows a conflict, and how to settle it."
+    return f"{outcome.source}: {outcome.hint}"
 
 
 def _reason(outcome: Outcome) -> str:

@@ -84,7 +84,9 @@ def show(app: App, name: str) -> object:
         "Added": shorten(", ".join(skill.added), 400),
     }
     app.table([Styled(label, "bold"), value] for label, value in facts.items() if value)
-    show_remarks(app, skill.remarks)
+    show_remarks(app, skill.remarks, 20)
+    if skill.verdict != "pass":
+        app.say(Styled(f"`ga-memory skills check {skill.slug}` shows the scan's findings.", "dim"))
     return skill
 
 
@@ -114,6 +116,8 @@ def check(app: App, names: tuple[str, ...], accept: tuple[str, ...]) -> object:
         app.say(
             "Mend the files, or get the source's back with `ga-memory skills update NAME --prefer source`."
         )
+    if any(skill.verdict == "block" for skill in checked):
+        app.say("If you trust what blocks, add --accept ID.")
     app.failed = failed > 0
     return {"ok": not failed, "skills": checked}
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -44,14 +44,14 @@ class Placement:
     """Where a skill goes, and what the rewrite cannot tell from its files.
 
     `origin` is shown in the SOP. `siblings` gives the slug of each other migrated skill, by its name and
-    by its folder's name. `tried` is the command that passed a trial here.
+    by its folder's name, and `sibling_files` the paths in each slug's tree.
     """
 
     slug: str
     form: Form = "sop"
     origin: str = ""
     siblings: Mapping[str, str] = field(default_factory=dict)
-    tried: str | None = None
+    sibling_files: Mapping[str, Container[str]] = field(default_factory=dict)
     capabilities: Capabilities = field(default_factory=Capabilities)
 
 

@@ -80,6 +80,13 @@ def test_ref_and_subfolder(cli, home, repository, place, edition):
     assert statuses(cli("skills", "update", "one", "--json")) == {"one": "unchanged"}
 
 
+@pytest.mark.parametrize("spelling", ["{path}#v1:skills/one", "{bare}#v1:skills/one", "{url}@v1/skills/one"])
+def test_a_repository_on_disk_takes_a_ref(cli, home, repository, tmp_path, spelling):
+    git(tmp_path, "clone", "-q", "--bare", str(repository), "bare.git")
+    cli("migrate", spelling.format(path=repository, bare=tmp_path / "bare.git", url=repository.as_uri()))
+    assert "First edition." in read(home.memory / "one_sop.md")
+
+
 @pytest.mark.parametrize("place", ["#nothing", "#v9:skills", "#:../..", "#--upload-pack=true:skills"])
 def test_a_wrong_place_is_named_and_writes_nothing(cli, home, repository, place):
     [skill] = cli("migrate", repository.as_uri() + place, "--all", "--json", expect=1).json["skills"]

@@ -256,3 +256,11 @@ def test_a_skill_that_another_run_is_just_storing_is_not_stored_twice(cli, home,
     racing = Home(home.root, listener=OtherRunFinishes())
     [skill] = migrate(racing, [str(collection / "alpha")], Options()).skills
     assert (skill.status, skill.slug) == ("unchanged", "alpha")
+
+
+def test_a_link_to_a_sibling_that_comes_later_is_mended_by_a_repeat(cli, home, tmp_path):
+    first = make_skill(tmp_path / "kit/first", "Go on with [the second](../second/SKILL.md).\n")
+    cli("migrate", first)
+    assert "skills update first" in cli("migrate", make_skill(tmp_path / "kit/second")).out
+    assert statuses(cli("migrate", first, "--json")) == {"first": "updated"}
+    assert "(../memory/second_sop.md)" in read(home.memory / "first_sop.md")

@@ -78,6 +78,14 @@ def test_archives(home, tmp_path, name):
     assert paths_of(home, pack(folder, tmp_path / name)) == {"SKILL.md", "scripts/运行.py"}
 
 
+def test_the_source_shown_for_one_skill_of_an_archive_opens_it(home, tmp_path):
+    for name in ("one", "two"):
+        make_skill(tmp_path / "kit" / name)
+    archive = pack(tmp_path / "kit", tmp_path / "kit.zip")
+    assert [skill.name for skill in skills_in(home, skills_in(home, archive)[1].source)] == ["two"]
+    assert "no folder" in refusal(home, f"{archive}#../..")
+
+
 def test_an_archive_without_a_folder_lends_its_name(home, tmp_path):
     with zipfile.ZipFile(tmp_path / "mailer.zip", "w") as packed:
         packed.writestr("SKILL.md", "Sends mail.")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,12 +11,14 @@ from ga_memory.insight import update_index
 from ga_memory.scan.acceptance import accept, accepted_ids
 from ga_memory.scan.engine import Subject, scan_skills
 from ga_memory.scan.model import Report
-from ga_memory.skills.install.preparing import Incoming, Placed, Plan, Preparer, rewritten, scanned, stored
+from ga_memory.skills.install.preparing import Incoming, Placed, Plan, Preparer, scanned, stored
 from ga_memory.skills.install.reconcile import plan_changes
+from ga_memory.skills.install.siblings import Siblings
 from ga_memory.skills.install.slugs import Slugs, as_slug
 from ga_memory.skills.model import Form, Rewrite
 from ga_memory.skills.outcome import STORED, Options, Outcome
 from ga_memory.skills.provenance import Record, load_records, plan_record, read_record, record_path
+from ga_memory.skills.rewrite import rewrite
 from ga_memory.skills.sources import failure
 from ga_memory.skills.sources.finding import load_skill, read_candidate
 from ga_memory.skills.trial.machine import Machine
@@ -145,49 +146,42 @@ class _Run:
         due = []
         for index in sorted(self._owners.values()):
             placed = self._placed[index]
-            if placed.before and self._is_current(placed, placed.before):
+            if placed.before and self._is_mere_copy(placed, placed.before):
                 self._outcomes[index] = stored(placed, placed.before, "unchanged", self._machine)
             else:
                 due.append(index)
-        rewrites = self._rewrite(due)
+        siblings = Siblings(self._records, self._placed.values())
+        rewrites = self._rewrite(due, siblings)
         preparer, plans = Preparer(self._home, self._machine, self._options, rewrites), {}
         for done, index in enumerate(due, 1):
             if self._placed[index].slug in rewrites:
                 with self._alone(index):
                     plans[index] = preparer.prepare(self._placed[index])
-                    self._outcomes[index] = plans[index].outcome
+                    waiting = [
+                        slug for slug in siblings.waiting_for(self._placed[index]) if slug not in rewrites
+                    ]
+                    self._outcomes[index] = _with_waiting(plans[index].outcome, waiting)
             if self._outcomes[index].status == "conflict" and self._placed[index].before is None:
                 raise _OvertakenError(self._placed[index].slug)
             self._home.listener.progress("Checking", done, len(due))
         return plans
 
-    def _is_current(self, placed: Placed, before: Record) -> bool:
-        """Whether a repeat can be answered without a rewrite."""
-        options, origin = self._options, placed.incoming.origin
+    def _is_mere_copy(self, placed: Placed, before: Record) -> bool:
+        """An exact copy from another place leaves the stored skill, and the source on record, as they are."""
+        options, incoming = self._options, placed.incoming
         return (
-            (before.fingerprint, before.form) == (placed.incoming.fingerprint, placed.form)
-            and (origin.location == before.origin.location or origin.key != before.origin.key)
-            and not (
-                placed.incoming.replaces or options.trial or options.compare or options.prefer == "source"
-            )
+            (before.fingerprint, before.form) == (incoming.fingerprint, placed.form)
+            and incoming.origin.key != before.origin.key
+            and not (incoming.replaces or options.trial or options.compare or options.prefer == "source")
             and os.path.exists(self._home.memory / before.sop)
         )
 
-    def _rewrite(self, due: list[int]) -> dict[str, Rewrite]:
-        siblings: dict[str, dict[str, str]] = defaultdict(dict)
-        known = [(r.origin, r.name, r.folder_name, r.slug) for r in self._records]
-        known += [
-            (p.incoming.origin, p.incoming.skill.name, p.incoming.folder_name, p.slug)
-            for p in self._placed.values()
-        ]
-        for origin, name, folder_name, slug in sorted(known, key=lambda row: row[3]):
-            siblings[origin.collection].setdefault(name, slug)
-            siblings[origin.collection].setdefault(folder_name, slug)
+    def _rewrite(self, due: list[int], siblings: Siblings) -> dict[str, Rewrite]:
         rewrites = {}
         for done, index in enumerate(due, 1):
             placed = self._placed[index]
             with self._alone(index):
-                rewrites[placed.slug] = rewritten(placed, siblings[placed.incoming.origin.collection])
+                rewrites[placed.slug] = rewrite(placed.incoming.skill, siblings.placement(placed))
             self._home.listener.progress("Rewriting", done, len(due))
         return rewrites
 
@@ -229,6 +223,11 @@ class _Run:
 def _blocked(outcome: Outcome) -> Outcome:
     hint = "Read the findings. If you trust the skill all the same, add --accept ID for each that blocks."
     return replace(outcome, message="The scan blocked it; nothing was stored.", hint=hint)
+
+
+def _with_waiting(outcome: Outcome, slugs: list[str]) -> Outcome:
+    hint = f"Stored skills link to this one. `ga-memory skills update {' '.join(slugs)}` mends their links."
+    return replace(outcome, hint=hint) if slugs and outcome.status == "migrated" else outcome
 
 
 def _as_copy_of(original: Outcome, placed: Placed) -> Outcome:

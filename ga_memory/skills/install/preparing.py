@@ -11,11 +11,10 @@ from pathlib import PurePosixPath
 from ga_memory.scan.model import Report
 from ga_memory.skills.install.reconcile import Changes, reconcile
 from ga_memory.skills.install.slugs import as_slug
-from ga_memory.skills.model import Form, Output, Placement, Rewrite, Skill, text_files
+from ga_memory.skills.model import Form, Output, Rewrite, Skill, text_files
 from ga_memory.skills.on_disk import current_files, labels
 from ga_memory.skills.outcome import Options, Outcome, Status
 from ga_memory.skills.provenance import Accepted, Origin, Record, Tried, fingerprint, pack_bases
-from ga_memory.skills.rewrite import rewrite
 from ga_memory.skills.trial.machine import Machine
 from ga_memory.skills.trial.sandbox import Ran
 from ga_memory.skills.trial.soundness import Flaw, find_flaws
@@ -50,8 +49,10 @@ class Incoming:
         if origin.kind in ("git", "hub"):
             return origin.location
         own = PurePosixPath(origin.location).name
-        in_collection = origin.kind == "local" and skill.collection != skill.folder
-        return f"{PurePosixPath(origin.collection).name}/{own}" if in_collection else own
+        if origin.kind == "archive" or skill.collection == skill.folder:
+            return own
+        around = (name.lstrip(".") for name in reversed(skill.collection.parts))
+        return f"{next(name for name in around if name != 'skills')}/{own}"
 
 
 @dataclass(frozen=True)
@@ -89,14 +90,6 @@ def scanned(incoming: Incoming, report: Report, status: Status, slug: str | None
         findings=report.findings,
         report=report,
     )
-
-
-def rewritten(placed: Placed, siblings: Mapping[str, str]) -> Rewrite:
-    incoming = placed.incoming
-    placement = Placement(
-        placed.slug, placed.form, incoming.credit, siblings, None, placed.report.capabilities
-    )
-    return rewrite(incoming.skill, placement)
 
 
 class Preparer:

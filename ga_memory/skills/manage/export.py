@@ -14,7 +14,7 @@ from ga_memory.skills.model import Output, text_files
 from ga_memory.skills.on_disk import files_of
 from ga_memory.skills.provenance import find_record
 from ga_memory.skills.rewrite.layout import MEMORY
-from ga_memory.skills.rewrite.wording import said
+from ga_memory.skills.rewrite.wording import CHINESE, ENGLISH, said
 from ga_memory.skills.sources.finding import is_entry, opening
 from ga_memory.store.archives import Member
 from ga_memory.store.archives.zips import write_zip
@@ -27,7 +27,8 @@ from ga_memory.store.text import decode, decode_or_none, shorten, split_lines
 from ga_memory.store.transaction import transaction
 
 _HEAD_LINES = 40
-_ONLY_FOR_GA = ("use_when", "files", "tools", "module")
+_ONLY_FOR_GA = ("use_when", "files", "tools", "module", "program", "slash_command", "scheduled")
+_NO_NEEDS = [words.needs.format(words.nothing) for words in (ENGLISH, CHINESE)]
 _ENVIRONMENT_FILE = re.compile(r"\.env(?!.*(?:example|sample|template))(?:\..*)?")
 _OUTSIDE = re.compile(rf"{re.escape(MEMORY)}/[\w./-]*\w")
 
@@ -165,6 +166,8 @@ def _without_ga_lines(lines: list[str]) -> list[str]:
     end = next((number for number in range(stamp, len(lines)) if not lines[number]), len(lines))
     ours = [said(wording) for wording in _ONLY_FOR_GA]
     head = [
-        line for line in lines[:stamp] + lines[stamp + 1 : end] if not any(p.fullmatch(line) for p in ours)
+        line
+        for line in lines[:stamp] + lines[stamp + 1 : end]
+        if not any(p.fullmatch(line) for p in ours) and line not in _NO_NEEDS
     ]
     return head + lines[end:]

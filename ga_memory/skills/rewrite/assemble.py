@@ -82,7 +82,7 @@ def _tree_remarks(draft: Draft) -> list[Remark]:
     ]
     for file in draft.files:
         stored = draft.tree.stored(file.path).partition("/")[2]
-        if stored != file.path:
+        if stored != file.path and not draft.is_own_module:
             remarks.append(
                 Remark("renamed", file.path, 0, f"Stored as {stored}, which Windows can hold too.")
             )

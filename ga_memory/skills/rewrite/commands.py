@@ -17,6 +17,7 @@ _IMPORT = re.compile(
     r"""(?:^([ \t]*)|-c ["'])(?=from ([\w.]+) import (\w*)|import ([\w.]+)[ \t]*(?:as |[;#,\r\n]))""",
     re.MULTILINE,
 )
+_FROM_HERE = re.compile(r"PYTHONPATH=(\.|\$PWD) +(?:uv run )?python[\d.]* +(?:-m +)?([\w./-]+)")
 _END = r"(?=[ \t]*(?:[\r\n`#;]|&&))"
 # A command, the file that makes it the skill's own, and what the matched group becomes.
 _PROJECT_COMMANDS = [
@@ -42,6 +43,7 @@ def mend_commands(draft: Draft, document: Document, folders: Folders) -> None:
     if any(path.endswith(".py") for path in draft.tree.files):
         _mend_module_runs(draft, document, folders)
         _mend_imports(draft, document, folders)
+        _mend_import_paths(draft, document, folders)
 
 
 def _mend_project_commands(draft: Draft, document: Document, folders: Folders) -> None:
@@ -70,6 +72,16 @@ def _mend_module_runs(draft: Draft, document: Document, folders: Folders) -> Non
         launcher = draft.tree.reserve(posixpath.join(root, "run_module.py"))
         if document.replace(*command.span(1), folders.reach(command.start(), launcher)):
             draft.added[launcher] = Output(from_template("run_module"))
+
+
+def _mend_import_paths(draft: Draft, document: Document, folders: Folders) -> None:
+    """`PYTHONPATH=.` before one of the skill's scripts or modules means the skill's folder."""
+    for command in _FROM_HERE.finditer(document.text) if "PYTHONPATH" in document.text else ():
+        is_own = (
+            command[2].removeprefix("./") in draft.tree or _import_root(draft, command[2], document) == ""
+        )
+        if is_own and not folders.at(command.start()):
+            document.replace(*command.span(1), folders.reach(command.start(), draft.tree.root))
 
 
 def _mend_imports(draft: Draft, document: Document, folders: Folders) -> None:

@@ -59,6 +59,11 @@ class Draft:
     def pages(self) -> Iterator[Document]:
         return (document for document in self.documents.values() if document.kind == "page")
 
+    def note(self, line: str) -> None:
+        """Add a line to the SOP's head, once."""
+        if line not in self.notes:
+            self.notes.append(line)
+
     def remark(self, kind: str, document: Document, offset: int, message: str) -> None:
         self.remarks.append(Remark(kind, document.path, document.line_at(offset) + 1, mask_secrets(message)))
 

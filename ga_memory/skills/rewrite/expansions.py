@@ -24,6 +24,7 @@ def explain_expansions(draft: Draft) -> None:
         _explain_arguments(draft, draft.entry)
         _explain_commands(draft, draft.entry)
         _explain_includes(draft, draft.entry)
+        _explain_invocations(draft, draft.entry)
 
 
 def _explain_arguments(draft: Draft, entry: Document) -> None:
@@ -44,9 +45,9 @@ def _explain_arguments(draft: Draft, entry: Document) -> None:
             blanks.append(f"`{use[0]}`")
     if blanks:
         shape = f": `{shorten(hint, 200)}`" if hint else ""
-        draft.notes.append(draft.words.arguments.format(draft.words.comma.join(sorted(set(blanks))), shape))
+        draft.note(draft.words.arguments.format(draft.words.comma.join(sorted(set(blanks))), shape))
     elif hint:
-        draft.notes.append(draft.words.input.format(shorten(hint, 200)))
+        draft.note(draft.words.input.format(shorten(hint, 200)))
 
 
 def _is_shell_parameter(entry: Document, use: re.Match[str]) -> bool:
@@ -79,6 +80,13 @@ def _explain_includes(draft: Draft, entry: Document) -> None:
             include.start(), include.start(1), ""
         ):
             entry.insert(include.end(), draft.words.read_file)
+
+
+def _explain_invocations(draft: Draft, entry: Document) -> None:
+    """Usage is often shown in a shell block, as `/name arguments`."""
+    for name in sorted(draft.locator.own_names):
+        if re.search(rf"(?m)(?:^[ \t>]*|`)/(?:[\w-]+:)?{re.escape(name)}(?=[\s`])", entry.body):
+            draft.note(draft.words.slash_command.format(name))
 
 
 def _is_taught(draft: Draft, use: re.Match[str]) -> bool:

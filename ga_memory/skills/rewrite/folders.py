@@ -73,6 +73,8 @@ class Folders:
         """Where the effect of this `cd` ends, or 0 if it is no command."""
         document = self._document
         before, after = document.around(cd.start(), cd.end())
+        if before.endswith(("'", '"')) and after.lstrip().startswith("&&") and before[-1] in after:
+            return cd.end() + after.rindex(before[-1])  # A command line inside a string.
         if before[-1:] not in " \t;&(`":
             return 0
         block = document.code_block_at(cd.start())

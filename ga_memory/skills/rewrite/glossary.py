@@ -57,7 +57,13 @@ _MEANINGS = [
         "此处没有，改用该服务的命令行或 API，或告知用户",
     ),
     _Meaning("CLAUDE_PROJECT_DIR", "", "the user's project folder", "用户的项目目录"),
-    _Meaning("CLAUDE_PLUGIN_DATA", "", "unset here; use `{tree}/data`", "此处未设置，改用 `{tree}/data`"),
+    _Meaning(
+        "CLAUDE_PLUGIN_DATA",
+        "",
+        "unset here; set it to `{slug}_data` in each command",
+        "此处未设置，每条命令中将其设为 `{slug}_data`",
+    ),
+    _Meaning("sandbox_permissions", "", "not needed here", "此处不需要"),
     _Meaning("/mnt/user-data", "", "your working folder", "当前工作目录"),
 ]
 _TOOL_WORDS = frozenset(word for meaning in _MEANINGS for word in meaning.words.split())
@@ -88,10 +94,10 @@ def map_tools(draft: Draft) -> None:
         ]
         if names:
             equivalent = (draft.words.chinese and meaning.chinese) or meaning.english
-            equivalent = equivalent.format(tree=f"{MEMORY}/{draft.tree.root}")
+            equivalent = equivalent.format(slug=draft.placement.slug)
             entries.append(f"{'/'.join(names).replace('mcp__', 'mcp__*')} → {equivalent}")
     if entries:
-        draft.notes.append(draft.words.tools.format(draft.words.semicolon.join(entries)))
+        draft.note(draft.words.tools.format(draft.words.semicolon.join(entries)))
 
 
 def _used_as_tools(text: str) -> Iterator[str]:
@@ -120,4 +126,4 @@ def map_siblings(draft: Draft) -> None:
     slugs = {name: slug for name in names if (slug := draft.locator.sibling(name))}
     if slugs:
         related = [f"{name} → `{MEMORY}/{sop_of(slug)}`" for name, slug in slugs.items()]
-        draft.notes.append(draft.words.related.format(listed(related, draft.words)))
+        draft.note(draft.words.related.format(listed(related, draft.words)))

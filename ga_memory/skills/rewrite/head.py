@@ -39,7 +39,7 @@ def head_lines(draft: Draft, page: Page, needs: Needs) -> list[str]:
         words.source.format(
             shorten(draft.placement.origin or draft.skill.name, 300), shorten(licence, 200) or words.unstated
         ),
-        _trial(words, draft.placement.tried),
+        _trial(words, None),
     ]
     if len(draft.files) > 1:
         lines.append(words.files.format(f"{MEMORY}/{draft.tree.root}"))

@@ -27,16 +27,15 @@ _HEADING = re.compile(
 _LEAD_IN = re.compile(
     r"(?=.*(?:install|copy|clone|add |\bor\b|安装|复制|或))[^.。`\n]{1,80}[:：]\**", re.IGNORECASE
 )
+_RESTARTING = r"(?:restart|reload|重启) ?(?:claude(?: code)?|codex|openclaw|cursor)[^.。,，\n]{0,40}"
 _SENTENCE = re.compile(
     r"(?:(?:copy|move|place|put|drop|clone|extract|unzip|install) (?:this|the) (?:skill|folder|directory)"
     rf"|[将把][本此该])[^.。\n]{{0,60}}{_SKILLS_FOLDER}"
-    r"[^\s。]*(?: folder| directory| ?目录下?| ?[下中])?[.。]?",
+    r"[^\s。]*(?: folder| directory| ?目录下?| ?[下中])?"
+    rf"(?:(?:,? and|,? then|[，,]?(?:然后|并)) ?{_RESTARTING})?[.。]?",
     re.IGNORECASE,
 )
-_RESTART = re.compile(
-    r"(?:then )?(?:restart|reload|重启) ?(?:claude(?: code)?|codex|openclaw|cursor)[^.。,，\n]{0,40}[.。]?",
-    re.IGNORECASE,
-)
+_RESTART = re.compile(rf"(?:then )?{_RESTARTING}[.。]?", re.IGNORECASE)
 
 
 def strip_installation(draft: Draft) -> None:

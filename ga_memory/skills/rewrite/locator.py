@@ -51,6 +51,7 @@ class Locator:
         self.own_names = (
             {skill.name, skill.folder.name} if skill.entry.lower() == "skill.md" else {skill.name}
         )
+        self._body, self._sibling_files = skill.page.body, placement.sibling_files
         self._home = _within(skill.folder, skill.collection)
         self._origins = {path: _within(source, skill.collection) for source, path in skill.borrowed.items()}
         self._borrowed = _with_folders(self._origins)
@@ -67,7 +68,7 @@ class Locator:
         if "/" not in path and path.lower() not in self._names and not path.startswith(_ROOTED):
             return None
         if path[0].isalnum() and not self._may_be_ours(path):
-            return None
+            return self._in_named_sibling(path)
         first, _, rest = _PATH_TO.sub("<skill>", path).partition("/")
         if _PLUGIN_ROOT.fullmatch(first):
             return self._in_plugin(path, rest)
@@ -75,7 +76,8 @@ class Locator:
             return self._below_placeholder(rest, spelling)
         if path.startswith(_ROOTED) or path[1:2] == ":":
             return self._named(path)
-        return self._relative(path, written_in) or self._named(path) or self._by_name_alone(path)
+        own = self._relative(path, written_in) or self._named(path) or self._by_name_alone(path)
+        return own or self._in_named_sibling(path)
 
     def sibling(self, name: str) -> str | None:
         """The slug of another migrated skill."""
@@ -163,6 +165,21 @@ class Locator:
                     stored = sop_of(slug) if is_entry else posixpath.join(tree_of(slug), rest).rstrip("/")
                     return Place(stored, None, "installed", "file" if "." in rest else "folder")
         return None
+
+    def _in_named_sibling(self, path: str) -> Place | None:
+        """As in "use the charts skill: `python scripts/plot.py`", where only that skill has the file."""
+        if path.partition("/")[0] not in MATERIAL:
+            return None
+        owners = {
+            slug
+            for name, slug in self._siblings.items()
+            if path in self._sibling_files.get(slug, ())
+            and self.sibling(name)
+            and re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", self._body)
+        }
+        return (
+            Place(f"{tree_of(owners.pop())}/{path}", None, "relative", "file") if len(owners) == 1 else None
+        )
 
     def _by_name_alone(self, path: str) -> Place | None:
         """A script that is run from its own folder, or a page that is linked under the wrong one."""

@@ -45,7 +45,7 @@ _PROJECT_FILE = re.compile(
 PROJECT_FOLDERS = frozenset(
     "src lib app test tests docs doc bin build dist config data output outputs logs public tmp".split()  # noqa: SIM905
 )
-_IN_EVERY_SKILL = re.compile(r"agents/openai\.yaml|evals/.*|\.[^/]+/.*")
+_IN_EVERY_SKILL = re.compile(r"agents/openai\.yaml|evals/.*|\.\w[^/]*/.*")
 
 
 def is_in_any_project(draft: Draft, path: str) -> bool:

@@ -35,7 +35,9 @@ def add_module(draft: Draft) -> None:
     offers = list(dict.fromkeys(filter(None, (_signature(node) for _, node in definitions))))
     always = [] if draft.is_own_module else ["`run_script(path, *args)`"]
     summary = listed(always + offers, draft.words) or f"`{MEMORY}/{slug}.py`"
-    draft.notes.append(draft.words.module.format(slug, summary))
+    draft.note(draft.words.module.format(slug, summary))
+    if is_lone_script and "__main__" in draft.entry.text:
+        draft.note(draft.words.program.format(f"{MEMORY}/{slug}.py"))
 
 
 def _code(draft: Draft) -> list[str]:

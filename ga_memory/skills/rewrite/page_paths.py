@@ -36,7 +36,7 @@ _PRODUCED = re.compile(
 )
 _BUNDLED_PROJECT = re.compile(r"(?:^|/)(?:assets|templates?|fixtures)/[^/]+/")
 _LOCATES = re.compile(r"""(?:\b(?:in|inside|at|from|under|to)|[在于到]) ?[`"]*$|`[^`\s][^`]*[ =]"?$""")
-_CRON = re.compile(r"(?:[\d*/,-]+ +){5}\S")
+_SCHEDULED = re.compile(r"[\s#]*(?:(?:[\d*/,-]+ +){5}|@reboot |ExecStart=|WorkingDirectory=|<string>)")
 
 
 def mend_page_paths(draft: Draft) -> None:
@@ -44,6 +44,15 @@ def mend_page_paths(draft: Draft) -> None:
         folders = Folders(document, draft.locator, teaches=draft.teaches)
         _Page(draft, document, folders).mend()
         mend_commands(draft, document, folders)
+        _note_scheduled(draft, document)
+
+
+def _note_scheduled(draft: Draft, document: Document) -> None:
+    """cron, systemd and launchd do not start in the working folder, and a home may be moved."""
+    for edit in document.edits:
+        if MEMORY in edit.text and _SCHEDULED.match(document.around(edit.start, edit.end)[0]):
+            draft.remark("absolute", document, edit.start, "A scheduler needs this path made absolute.")
+            draft.note(draft.words.scheduled)
 
 
 class _Page:
@@ -70,7 +79,7 @@ class _Page:
                 if place and place.own == "" and place.spelling.endswith("variable"):
                     left[f"`{_first(mention)}`"] = None
         if left and self.document is self.draft.entry and not self.draft.teaches:
-            self.draft.notes.append(f"{' = '.join(left)} = `{MEMORY}/{self.draft.tree.root}`")
+            self.draft.note(f"{' = '.join(left)} = `{MEMORY}/{self.draft.tree.root}`")
 
     def _means_ours(self, mention: Mention, place: Place) -> bool:
         before, after = self.document.around(mention.start, mention.end)
@@ -85,7 +94,8 @@ class _Page:
             return False
         if _LINK.search(before):
             return not (self.draft.teaches and self.document.in_code(mention.start))
-        if _DIAGRAM.search(before) or _OUTPUT.search(before) or not mention.path.strip("./"):
+        is_listed = _DIAGRAM.search(before) and not RUNS.search(before)
+        if is_listed or _OUTPUT.search(before) or not mention.path.strip("./"):
             return False
         if place.found == "folder":
             return self._folder_is_ours(mention, before, after)
@@ -93,9 +103,14 @@ class _Page:
             return True
         if mention.path.startswith("./") and mention.path.endswith(SCRIPT_SUFFIXES):
             return True
-        return place.spelling == "relative" and self._file_is_ours(mention, place, before, after)
+        is_a_path = place.spelling == "relative" or "/" in mention.path.removeprefix("./")
+        return is_a_path and self._file_is_ours(mention, place, before, after)
 
     def _file_is_ours(self, mention: Mention, place: Place, before: str, after: str) -> bool:
+        if self._is_only_named(mention, place):
+            if self.document is self.draft.entry:
+                self.draft.note(self.draft.words.borrowed.format(mention.path, f"{MEMORY}/{place.stored}"))
+            return False
         if is_in_any_project(self.draft, mention.path) or _OF_THE_PROJECT.search(
             f"{before[-40:]}\0{after[:30]}"
         ):
@@ -159,6 +174,11 @@ class _Page:
         """Names of files that the task makes, which a page or a sample of the skill may share."""
         return {name for page in (self.draft.entry, self.document) for name in _PRODUCED.findall(page.text)}
 
+    def _is_only_named(self, mention: Mention, place: Place) -> bool:
+        """A bare DESIGN.md may be the one at the root of the skill's repository, or the user's own."""
+        borrowed = self.draft.skill.borrowed.values()
+        return "/" not in mention.path and place.own in borrowed and self.document.path not in borrowed
+
     def _is_self_contained(self, place: Place) -> bool:
         """A starter project is copied out whole, so the paths among its own files must stay."""
         project = _BUNDLED_PROJECT.search(self.document.path)
@@ -178,8 +198,6 @@ class _Page:
             text = f"./{text}" if is_program else text
         if text != self.document.text[mention.start : mention.end]:
             self.document.replace(mention.start, mention.end, text)
-        if _CRON.match(before):
-            self.draft.remark("absolute", self.document, mention.start, "cron needs this path made absolute.")
 
 
 def _first(mention: Mention) -> str:

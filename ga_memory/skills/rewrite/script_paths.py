@@ -13,14 +13,11 @@ from ga_memory.skills.rewrite.locator import SCRIPT_SUFFIXES, Place
 from ga_memory.skills.rewrite.lookalikes import HOST_FOLDER, RUNS, is_in_any_project, report_left
 from ga_memory.skills.rewrite.mentions import Mention
 from ga_memory.skills.rewrite.splicing import MEMORY_VARIABLE, Spans
+from ga_memory.skills.sources.joins import Join, find_joins, lookup_of
 
 _LARGEST_DATA = 200_000
-_NAME = r"""["'](?:CLAUDE|HERMES)_SKILL_DIR["']"""
-_FROM_ENVIRONMENT = re.compile(
-    rf"(?:\bos\.environ\[{_NAME}\]|\bos\.(?:environ\.get|getenv)\({_NAME}(?:, *[^(),\n]{{1,80}})?\)"
-    r"|\bprocess\.env\.(?:CLAUDE|HERMES)_SKILL_DIR\b)(?! *=[^=])"
-)
-_JOINED = re.compile(rf"""["']{HOST_FOLDER}["'](?: *[/,] *["'][\w./@-]+["']){{1,8}}""")
+_SKILL_DIR = re.compile(lookup_of("(?:CLAUDE|HERMES)_SKILL_DIR") + "(?! *=[^=])")
+_PLUGIN_ROOT = re.compile(lookup_of("CLAUDE_PLUGIN_ROOT"))
 _CLIMBING_JOIN = re.compile(
     r"""(?:\.parent|\.parents\[\d\]|["']\.\.["']|__file__\)\)+) *[/,] *["']([\w-]+)["'/]"""
 )
@@ -62,27 +59,46 @@ class _Script:
     def _mend_expressions(self) -> None:
         """Paths that code puts together, or takes from a variable that only the old host sets."""
         text = self.document.text
-        for lookup in _FROM_ENVIRONMENT.finditer(text) if "_SKILL_DIR" in text else ():
+        for lookup in _SKILL_DIR.finditer(text) if "_SKILL_DIR" in text else ():
             if not self._spans.around(lookup.start()):
                 self._anchor_expression(*lookup.span(), self.draft.tree.root)
-        for joined in _JOINED.finditer(text) if self.document.kind == "python" and "skills" in text else ():
-            path = "/".join(re.findall(r"""["']([^"']+)["']""", joined[0]))
-            place = self.locator.locate(f"~/{path}", self.document.path)
-            is_from_home = re.search(
-                r"(?i)(?:home\W*|~\W*) *[/,] *$", self.document.around(*joined.span())[0]
+        for join in find_joins(text):
+            place = self.locator.locate(join.path, self.document.path)
+            if place and self._joins_ours(join, place) and not self._spans.around(join.base_span[0]):
+                self._mend_join(join, place)
+        for lookup in _PLUGIN_ROOT.finditer(text) if "PLUGIN_ROOT" in text else ():
+            if not self.document.is_claimed(*lookup.span()):
+                message = "CLAUDE_PLUGIN_ROOT is read here, and GenericAgent does not set it."
+                self.draft.remark("placeholder", self.document, lookup.start(), message)
+        for climb in _CLIMBING_JOIN.finditer(text):
+            name = climb[1]
+            slug = self.draft.placement.slug if name in self.locator.own_names else self.locator.sibling(name)
+            if slug and f"/{name}/" not in self._all_paths:
+                self.document.replace(*climb.span(1), tree_of(slug))
+
+    def _joins_ours(self, join: Join, place: Place) -> bool:
+        if join.base == "script":
+            return join.path.startswith("../") and place.own in self.draft.skill.borrowed.values()
+        if join.base == "working folder":
+            is_own = place.spelling == "relative" and place.found == "file"
+            is_copied_out = bool(_COPIED_OUT.search(self.document.path))
+            return is_own and not (is_copied_out or self._knows_its_place or ".." in join.path)
+        return place.spelling in ("installed", "host variable") and not self._installs(place)
+
+    def _mend_join(self, join: Join, place: Place) -> None:
+        whole = self.document.text[join.base_span[0] : join.literals[1]]
+        if join.base == "working folder":
+            first = self.document.text[slice(*join.base_span)][1:-1]
+            self._anchor_expression(*join.base_span, self.locator.own(first, "relative").stored)
+        elif self.document.kind == "python" and "+" not in whole:
+            # Joining an absolute path discards what stands before it, and keeps its type.
+            self._anchor_expression(*join.literals, place.stored)
+            if join.base == "plugin":
+                self.document.replace(*join.base_span, '""')
+        elif whole.count("(") == whole.count(")"):
+            self._anchor_expression(
+                join.base_span[0], join.literals[1], place.stored + "/" * join.path.endswith("/")
             )
-            # Joining an absolute path discards the home folder before it.
-            if (
-                place
-                and is_from_home
-                and not self._installs(place)
-                and not self._spans.around(joined.start())
-            ):
-                self._anchor_expression(*joined.span(), place.stored)
-        for join in _CLIMBING_JOIN.finditer(text):
-            slug = self.locator.sibling(join[1])
-            if slug and not self.locator.locate(join[1], self.document.path):
-                self.document.replace(*join.span(1), tree_of(slug))
 
     def _anchor_expression(self, start: int, end: int, stored: str) -> None:
         self.document.replace(start, end, f'"{MEMORY}/{stored}"', MEMORY_VARIABLE, f"/{stored}")
@@ -145,6 +161,10 @@ class _Script:
     def _installs(self, place: Place) -> bool:
         """An installer's target is the other host's folder, and it may well empty that first."""
         return "/" not in place.stored and (self.draft.teaches or bool(_INSTALLER.search(self.document.path)))
+
+    @cached_property
+    def _all_paths(self) -> str:
+        return "".join(f"/{path}/" for path in self.draft.tree.files)
 
     @cached_property
     def _assigned(self) -> set[str]:

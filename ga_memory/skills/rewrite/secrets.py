@@ -11,6 +11,7 @@ from ga_memory.store.names import first_free
 from ga_memory.store.secrets import find_secrets
 
 _MOST_SOUGHT = 200
+_GENERIC = re.compile(r"(?:(?:API|APP|AUTH|ACCESS|CLIENT|SECRET)_?)?(?:KEY|TOKEN|SECRET|PASSWORD)")
 _UNLIKE_A_WORD = re.compile(r"(?=.*\d)(?=.*[A-Za-z])\S{8,}")
 # In these, angle brackets would be markup or a redirection.
 _WITHOUT_BRACKETS = re.compile(
@@ -25,7 +26,7 @@ def remove_secrets(draft: Draft) -> None:
         for secret in find_secrets(document.text):
             value = document.text[secret.start : secret.end]
             if value not in names:
-                names[value] = first_free(secret.name, taken.__contains__)
+                names[value] = first_free(_variable(draft, document, secret.name), taken.__contains__)
                 taken.add(names[value])
             _replace(draft, document, secret.start, secret.end, names[value])
     # A password is known by its label, and may stand without one elsewhere. A mere word would match too much.
@@ -36,8 +37,15 @@ def remove_secrets(draft: Draft) -> None:
                 if not re.search("[A-Za-z0-9_]", before[-1:] + after[:1]):
                     _replace(draft, document, *copy.span(), names[value])
     if names:
-        draft.variables += names.values()
-        draft.notes.append(draft.words.secrets.format(listed(list(names.values()), draft.words)))
+        draft.note(draft.words.secrets.format(listed(list(names.values()), draft.words)))
+
+
+def _variable(draft: Draft, document: Document, name: str) -> str:
+    """All skills share one environment, so a name such as API_KEY gets the skill's, unless code reads it."""
+    is_read = re.search(rf"""(?:["'$]|\$\{{|env[.:]){name}\b""", document.text)
+    owner = draft.placement.slug.upper()
+    can_be_named = owner.isascii() and owner.isidentifier()
+    return f"{owner}_{name}" if _GENERIC.fullmatch(name) and can_be_named and not is_read else name
 
 
 def _replace(draft: Draft, document: Document, start: int, end: int, name: str) -> None:
@@ -45,3 +53,5 @@ def _replace(draft: Draft, document: Document, start: int, end: int, name: str) 
     expands = (block and block.info and is_shell(block)) or _WITHOUT_BRACKETS.search(document.path)
     if document.replace(start, end, f"${{{name}}}" if expands else f"<{name}>", name):
         draft.remark("secret", document, start, f"A secret was replaced by {name}.")
+        if document is draft.entry or document.kind != "page":
+            draft.variables.append(name)

@@ -13,6 +13,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from ga_memory.skills.sources import git
+from ga_memory.skills.sources.joins import find_joins
 from ga_memory.store.names import first_free
 from ga_memory.store.text import decode_or_none
 from ga_memory.store.tree import MAX_BYTES, MAX_FILES, TooLargeError, TreeFile, tree_file
@@ -25,9 +26,10 @@ _CITING_SUFFIXES = frozenset(
 _FRONT_PAGES = frozenset({"AGENTS", "CHANGELOG", "CLAUDE", "CONTRIBUTING", "GEMINI", "README"})
 _MAX_CITING_BYTES = 1_000_000
 _MAX_FOLDER_FILES = 100
-_OUTWARD_SIGNS = (b"../", b"..\\", b"PLUGIN_ROOT", b".\0.\0")
+_OUTWARD_SIGNS = (b"../", b"..\\", b"PLUGIN_ROOT", b"__file__", b"__dirname", b".\0.\0")
 _WORD = re.compile(r"[\w./%@+~${}-]+")
 _LINK = re.compile(r"\]\(<?([^()<>#\n]{1,300})")
+_PAGE_NAME = re.compile(r"(?<![\w./-])[\w-]+\.md\b", re.ASCII)
 _IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t]+\.?(\w[\w.]*)", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"(?:\$\{?\w+\}?|\{\w+\}|@)/?")
 _PRIVATE_NAME = re.compile(
@@ -98,8 +100,13 @@ def _cited_by_own(file: TreeFile, entry: str, folder: Path, collection: Path) ->
     """Only the entry may name a file from the collection's root; elsewhere such paths are mostly examples."""
     data = _citing_bytes(file)
     if file.path == entry:
-        for mention in _mentions(data, is_python=entry.endswith(".py")):
-            yield from _resolve(mention, [folder, collection], folder, collection)
+        pages = _PAGE_NAME.findall(data.decode("latin_1"))
+        for mention in {*_mentions(data, is_python=entry.endswith(".py")), *pages}:
+            # A plain README.md or CLAUDE.md is the user's, and not that of the skill's repository.
+            is_front_page = Path(mention).stem.upper() in _FRONT_PAGES
+            yield from _resolve(
+                mention, [folder] if is_front_page else [folder, collection], folder, collection
+            )
     elif any(sign in data for sign in _OUTWARD_SIGNS):
         for mention in _mentions(data, is_python=False):
             if ".." in mention or "PLUGIN_ROOT" in mention:
@@ -123,6 +130,7 @@ def _mentions(data: bytes, *, is_python: bool) -> set[str]:
     slashed = " ".join(word for word in text.split() if "/" in word)
     mentions = {word for word in _WORD.findall(slashed) if "/" in word and "//" not in word}
     mentions.update(link.split(' "')[0] for link in _LINK.findall(text))
+    mentions.update(join.path for join in find_joins(text) if join.base in ("script", "plugin"))
     if is_python:
         for module in _IMPORT.findall(text):
             mentions.update((f"./{module}.py", f"./{module.replace('.', '/')}.py"))

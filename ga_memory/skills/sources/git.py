@@ -27,6 +27,8 @@ _INSIDE = re.compile(r"(https://(?:[^/]*@)?(?:github|gitee)\.com/[^/]+/[^/]+|.+?
 _PINNED = re.compile(r"(.+?[^/]\.git|.+/[^/@]+/[^/@]+)@([^:]+)")
 # Over SSH a bare user name is part of the address; elsewhere it may be a token.
 _CREDENTIALS = re.compile(r"(?<=ssh://)[^/\s:]*:[^/\s]*@|(?<=://)(?<!ssh://)[^/\s]*@")
+_BEFORE_PATH = re.compile(r"^file://(?:/(?=[A-Za-z]:))?")
+_GENERAL_ADVICE = re.compile(r"\nfatal: Could not read from remote.*|fatal: ", re.DOTALL)
 _COMMIT = re.compile(r"[0-9a-f]{7,64}")
 _SETTINGS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "core.autocrlf=false", "gc.auto=0")
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
@@ -79,9 +81,10 @@ def parse_address(text: str) -> Address | None:
     if browsed := _BROWSED.fullmatch(url):
         return Address(browsed[1], tail=unquote(browsed[2]))
     address = Address(url)
-    if (pinned := _PINNED.fullmatch(url)) and not url.startswith("file:"):
+    is_whole = url.startswith("file:") and os.path.exists(unquote(_BEFORE_PATH.sub("", url)))
+    if not is_whole and (pinned := _PINNED.fullmatch(url)):
         address = Address(pinned[1], tail=pinned[2])
-    if (inside := _INSIDE.fullmatch(address.url)) and not url.startswith("file:"):
+    if not is_whole and (inside := _INSIDE.fullmatch(address.url)):
         address = Address(inside[1], address.tail, unquote(inside[2]))
     if "=" in fragment and (named := parse_qs(fragment)).keys() & {"subdirectory", "path", "ref"}:
         subfolder = named.get("subdirectory", named.get("path", [""]))[0]
@@ -90,6 +93,13 @@ def parse_address(text: str) -> Address | None:
     if colon or address.subfolder:
         return Address(address.url, ref or address.ref or address.tail, subfolder or address.subfolder)
     return replace(address, tail=fragment or address.tail)
+
+
+def local_address(path: Path, place: str) -> Address | None:
+    """A repository on disk that has to be checked out: a bare one, or one of which a ref is wanted."""
+    is_bare = all(os.path.exists(path / name) for name in ("HEAD", "objects", "refs"))
+    wanted = is_bare or (place and os.path.exists(path / ".git"))
+    return parse_address(f"{path.as_uri()}#{place}") if wanted else None
 
 
 @dataclass(frozen=True)
@@ -103,7 +113,8 @@ class _Store:
     def git(self, *arguments: str) -> str:
         result = _run(self.folder, "--git-dir=.", *arguments, seconds=self.deadline - time.monotonic())
         if result.returncode:
-            reason = shorten(without_credentials(result.stderr.decode("utf-8", "replace")), 300)
+            complaint = _GENERAL_ADVICE.sub("", result.stderr.decode("utf-8", "replace"))
+            reason = shorten(without_credentials(complaint), 300)
             raise GaMemoryError(
                 f"git could not fetch {self.address}: {reason}",
                 "Check the address and the ref. A private one needs a credential helper or an SSH key.",

@@ -134,10 +134,8 @@ def _open_installed(source: str, home: Home) -> list[_Opened]:
 
 
 def _open(source: str, home: Home, fetch: Fetch | None, new_folder: Callable[[], Path]) -> _Opened:
-    path = Path(os.path.abspath(os.path.expanduser(source)))
-    if source and os.path.exists(path):
-        is_plain = path.is_dir() or path.suffix.lower() in LONE_SUFFIXES
-        return _open_local(path, home) if is_plain else _open_archive(path, home, new_folder())
+    if source and (opened := _open_path(source, home, new_folder)):
+        return opened
     if fetch and (fetched := fetch(source, new_folder())):
         ref, opened = git.without_credentials(source), _open(fetched.source, home, None, new_folder)
         root = opened.path if opened.root.is_dir() else opened.root.parent
@@ -150,7 +148,32 @@ def _open(source: str, home: Home, fetch: Fetch | None, new_folder: Callable[[],
     hint = "Give a skill's folder or file, an archive, a git URL, or a ref from `ga-memory hub search`."
     if re.fullmatch(r"\w[\w.-]*/[\w.-]+", source):
         hint = f"Check the path. If you mean a repository on GitHub, write github:{source}."
-    raise GaMemoryError(f"There is no file or folder {git.without_credentials(source)}.", hint)
+    raise GaMemoryError(
+        f"There is no file or folder {git.without_credentials(source) or 'without a name'}.", hint
+    )
+
+
+def _open_path(source: str, home: Home, new_folder: Callable[[], Path]) -> _Opened | None:
+    """A path, which may end in `#FOLDER` for an archive and in `#REF:FOLDER` for a repository."""
+    name, place = source, ""
+    if "#" in source and not os.path.exists(os.path.expanduser(source)):
+        name, _, place = source.rpartition("#")
+    path = Path(os.path.abspath(os.path.expanduser(name)))
+    if not name or not os.path.exists(path):
+        return None
+    if address := git.local_address(path, place):
+        return _open_git(address, new_folder())
+    if path.is_dir() or path.suffix.lower() in LONE_SUFFIXES:
+        return None if place else _open_local(path, home)
+    opened = _open_archive(path, home, new_folder())
+    if not (inner := _inside(opened.root, place)):
+        raise GaMemoryError(f"{path} has no folder {place}.", "Leave it out to see the archive's skills.")
+    return replace(opened, path=inner)
+
+
+def _inside(root: Path, place: str) -> Path | None:
+    path = root / place.strip("/")
+    return path.resolve() if os.path.exists(path) and path.resolve().is_relative_to(root) else None
 
 
 def _open_local(path: Path, home: Home) -> _Opened:
@@ -178,8 +201,7 @@ def _open_archive(path: Path, home: Home, folder: Path) -> _Opened:
 
 def _open_git(address: git.Address, folder: Path) -> _Opened:
     done = git.checkout(address, folder)
-    path = done.root / done.address.subfolder.strip("/")
-    if not os.path.exists(path) or not path.resolve().is_relative_to(done.root):
+    if not (path := _inside(done.root, done.address.subfolder)):
         missing = "folder" if done.address.ref or not address.tail else "branch, tag or folder"
         raise GaMemoryError(
             f"{replace(done.address, subfolder='')} has no {missing} {done.address.subfolder}.",
@@ -187,7 +209,7 @@ def _open_git(address: git.Address, folder: Path) -> _Opened:
         )
     repository = done.address.repository
     origin = Origin("git", str(done.address), repository, repository, done.commit)
-    return _Opened(path.resolve(), done.root, origin, done.address)
+    return _Opened(path, done.root, origin, done.address)
 
 
 def _candidates(opened: _Opened, shown: str) -> list[Candidate]:
@@ -199,7 +221,7 @@ def _candidates(opened: _Opened, shown: str) -> list[Candidate]:
         return [min(candidates, key=lambda candidate: len(candidate.entry.parts))]
     if not candidates:
         raise GaMemoryError(
-            f"{shown} holds no SKILL.md.", "To use a lone Markdown or Python file, name the file itself."
+            f"{shown} holds no SKILL.md.", "To use a lone Markdown or Python file, give that file itself."
         )
     return candidates
 

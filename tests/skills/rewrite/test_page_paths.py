@@ -29,6 +29,10 @@ needs_bash = pytest.mark.skipif(not shutil.which("bash"), reason="runs bash")
         ("[n](references/my%20notes.md)", "[n](§/references/my%20notes.md)"),
         ("[n](<references/my notes.md>)", "[n](<§/references/my notes.md>)"),
         ("[g]: references/guide.md", "[g]: §/references/guide.md"),
+        ("`PYTHONPATH=. python scripts/run.py`", "`PYTHONPATH=§ python §/scripts/run.py`"),
+        ("See `reference/guide.md`.", "See `§/references/guide.md`."),
+        ("```\n├─ No → Run: python scripts/run.py\n```", "```\n├─ No → Run: python §/scripts/run.py\n```"),
+        ('`exec("cd {baseDir} && ./scripts/go.sh")`', '`exec("cd § && ./scripts/go.sh")`'),
         ("[g](reference/guide.md)", "[g](§/references/guide.md)"),
         ("Read **references/guide.md**, then FORMS.md.", "Read **§/references/guide.md**, then §/forms.md."),
         ("详见references/使用说明.md中的说明", "详见§/references/使用说明.md中的说明"),
@@ -163,3 +167,26 @@ def test_package_managers_are_pointed_at_the_skills_own_manifest(store):
     stored = store("`npm install`, `npm run render`, `npm run dev`, `npm install left-pad`", files)
     npm = "npm --prefix ../memory/demo_sop"
     assert stored.body == f"`{npm} install`, `{npm} run render`, `npm run dev`, `npm install left-pad`"
+
+
+def test_a_script_of_a_sibling_that_the_page_names_is_found(store):
+    known = {"siblings": SIBLINGS, "sibling_files": {"other": {"scripts/plot.py"}}}
+    named = store("Use the other-skill skill: `python scripts/plot.py`", FILES, **known)
+    assert named.body.endswith("`python ../memory/other_sop/scripts/plot.py`")
+    assert store("`python scripts/plot.py`", FILES, **known).body == "`python scripts/plot.py`"
+
+
+@pytest.mark.parametrize("line", ["0 9 * * * python scripts/run.py", "ExecStart=python scripts/run.py"])
+def test_a_path_for_a_scheduler_is_pointed_out(store, line):
+    stored = store(f"```\n{line}\n```", FILES)
+    assert "absolute path" in stored.head
+    assert stored.remarks("absolute") == [("SKILL.md", 6)]
+
+
+def test_a_page_named_at_the_root_comes_along_and_the_head_says_where(store):
+    stored = store(
+        "Follow ETHOS.md and README.md.", {"../../ETHOS.md": "Be kind.", "../../README.md": "Ours"}
+    )
+    assert stored.body == "Follow ETHOS.md and README.md."
+    assert "`../memory/demo_sop/_shared/ETHOS.md`" in stored.head
+    assert "demo_sop/_shared/README.md" not in stored.result.files

@@ -126,7 +126,7 @@ def test_secrets_reach_no_file_and_every_format_still_parses(store):
     assert KEY not in repr(stored.result.remarks)
     assert "sk-your-api-key-here-xxxxxxxx" in stored.body
     assert {("SKILL.md", 3), ("SKILL.md", 5), ("references/b.md", 3)} < set(stored.remarks("secret"))
-    assert len(stored.result.needs.variables) == 2
+    assert stored.result.needs.variables == ["DEMO_API_KEY"]
     json.loads(stored.text("demo_sop/a.json"))
     yaml.safe_load(stored.text("demo_sop/a.yaml"))
     parseString(stored.text("demo_sop/a.plist"))
@@ -178,3 +178,44 @@ def test_a_lone_python_file_is_the_module(store, encoding):
     assert set(stored.result.files) == {"demo.py", "demo_sop.md"}
     assert stored.code_run("import demo; print(demo.greet('世界'))") == "你好，世界"
     assert "`greet(name)`" in stored.head
+
+
+JOINED = {"data/c.json": "found", "../../shared/c.json": "found"}
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        'os.path.join("data", "c.json")',
+        'Path("data") / "c.json"',
+        'Path.home() / ".claude" / "skills" / "demo" / "data" / "c.json"',
+        'os.environ["HOME"] + "/.openclaw/skills/demo/data/c.json"',
+        'Path(__file__).resolve().parents[3] / "shared" / "c.json"',
+        'Path(__file__).resolve().parents[2] / "demo" / "data" / "c.json"',
+        'os.path.join(os.path.dirname(os.path.abspath(__file__)), "..", "..", "..", "shared", "c.json")',
+        'Path(os.environ["CLAUDE_PLUGIN_ROOT"]) / "skills" / "demo" / "data" / "c.json"',
+        'os.path.join(os.getenv("CLAUDE_PLUGIN_ROOT"), "shared/c.json")',
+    ],
+)
+def test_a_path_that_python_joins_is_found(store, expression):
+    script = f"import os\nfrom pathlib import Path\nprint(open({expression}, 'r').read())\n"
+    stored = store("", {**JOINED, "scripts/a.py": script})
+    assert stored.run(sys.executable, "../memory/demo_sop/scripts/a.py") == "found"
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="runs node")
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "path.join(os.homedir(), '.claude/skills/demo/data/c.json')",
+        "path.join(os.homedir(), '.claude', 'skills', 'demo', 'data', 'c.json')",
+        "process.env.HOME + '/.openclaw/skills/demo/data/c.json'",
+        "path.join(__dirname, '..', '..', '..', 'shared', 'c.json')",
+        "path.join(process.env.CLAUDE_PLUGIN_ROOT, 'shared', 'c.json')",
+    ],
+)
+def test_a_path_that_javascript_joins_is_found(store, expression):
+    script = f"console.log(fs.readFileSync({expression}, 'utf8'))\n"
+    preamble = "const [fs, os, path] = ['fs', 'os', 'path'].map(require)\n"
+    stored = store("", {**JOINED, "scripts/a.js": preamble + script})
+    assert stored.run("node", "../memory/demo_sop/scripts/a.js") == "found"

@@ -46,10 +46,23 @@ def test_needs_come_from_the_setup_section_and_the_way_scripts_are_run(store):
 
 
 @pytest.mark.parametrize("front", [OPENCLAW, CHINESE])
-def test_a_later_trial_gives_the_same_sop_as_one_at_the_start(store, front):
-    untried, tried = store("正文", front=front), store("正文", front=front, tried=r"python x.py \1")
-    assert with_trial(untried.sop, r"python x.py \1") == tried.sop != untried.sop
-    assert with_trial(tried.sop, None) == untried.sop
+def test_a_trial_changes_one_line_of_the_head(store, front):
+    untried = store("正文", front=front).sop
+    tried = with_trial(untried, r"python x.py \1")
+    [changed] = set(tried.split("\n")) - set(untried.split("\n"))
+    assert changed.endswith(r"`python x.py \1`")
+    assert with_trial(tried, None) == untried
+
+
+def test_usage_as_a_slash_command_is_explained(store):
+    assert "`/demo …` shows how a user asks" in store("```bash\n/demo report.md --short\n```").head
+    assert "/demo" not in store("Open `/demo/index.html`.").head
+
+
+def test_a_lone_script_says_how_to_run_it_and_draws_no_remark(store):
+    stored = store(files={"tool.py": "if __name__ == '__main__':\n    print('ran')\n"}, lone="tool.py")
+    assert "As a program: `python ../memory/demo.py`" in stored.head
+    assert not stored.result.remarks
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk", "utf-16"])
@@ -90,7 +103,7 @@ def test_the_leftover_skill_file_points_to_the_sop(store):
         ("```bash\ncp -r demo ~/.claude/skills/\npip install rich\n```", "```bash\npip install rich\n```"),
         ("Fix issue $ARGUMENTS now.", "Fix issue <arguments> now."),
         ("Compare $ARGUMENTS[0] with $ARGUMENTS[1].", "Compare <argument 1> with <argument 2>."),
-        ("Status: !`git status`", "Status: (run `git status` and use its output)"),
+        ("Status: !`git status`", "Status: the output of `git status` (run it)"),
         ("```!\ndate\n```", "```bash\n# Run this first, and use its output.\ndate\n```"),
         ("Follow @guide.md.", "Follow ../memory/demo_sop/guide.md (read this file)."),
         ("Review @src/main.py", "Review src/main.py (read this file)"),
