@@ -19,8 +19,7 @@ from typing import Any
 
 from measure import GA_MEMORY, Targets, measure
 
-from ga_memory.search.query import search
-from ga_memory.store.home import Home
+from ga_memory import Memory
 
 LOCOMO_TARGET = 77
 CMRC_TARGET = 96
@@ -34,10 +33,10 @@ def locomo_recall(path: Path, *, with_names: bool = True) -> list[list[float]]:
         with tempfile.TemporaryDirectory() as folder:
             lines = "\n".join(map(json.dumps, _turns(sample["conversation"], with_names)))
             measure([*GA_MEMORY, "--home", folder, "sessions", "add"], stdin=lines.encode())
-            home = Home(Path(folder))
+            memory = Memory(folder)
             shares.append(
                 [
-                    len(evidence & {hit.turn for hit in search(home, question, 10)}) / len(evidence)
+                    len(evidence & {hit.turn for hit in memory.search(question, 10)}) / len(evidence)
                     for question, evidence in _questions(sample)
                 ]
             )
@@ -69,13 +68,13 @@ def cmrc_recall(path: Path, *, folder_in_memory: str = "notes/agent") -> list[fl
     passages = [passage for entry in json.loads(path.read_bytes())["data"] for passage in entry["paragraphs"]]
     with tempfile.TemporaryDirectory() as folder:
         measure([*GA_MEMORY, "--home", folder, "init"])
-        home = Home(Path(folder))
-        shelf = home.memory / folder_in_memory
+        memory = Memory(folder)
+        shelf = memory.home / "memory" / folder_in_memory
         shelf.mkdir(parents=True, exist_ok=True)
         for number, passage in enumerate(passages):
             (shelf / f"p{number}.md").write_text(passage["context"], encoding="utf-8")
         return [
-            float([Path(hit.path).stem for hit in search(home, item["question"], 1)] == [f"p{number}"])
+            float([Path(hit.path).stem for hit in memory.search(item["question"], 1)] == [f"p{number}"])
             for number, passage in enumerate(passages)
             for item in passage["qas"]
         ]

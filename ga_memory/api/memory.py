@@ -1,90 +1,101 @@
-"""`Memory`: what the commands do, for programs."""
+"""`Memory`: the library behind the commands and the MCP server. Each method loads only what it needs."""
 
 from __future__ import annotations
 
-import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from ga_memory.notes.filters import LAYERS, Filters
-from ga_memory.notes.model import AUTHORS, DEPTHS, SCOPES, TYPES, Note
-from ga_memory.notes.projects import find_project
-from ga_memory.notes.times import parse_moment
+from ga_memory.api.part import Part, PathLike, as_path
+from ga_memory.notes.model import DEPTHS
+from ga_memory.search.filters import Filters, many, require_choice
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.home import Home, find_root
-from ga_memory.store.journal import recover_if_interrupted
 
 if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from ga_memory.api.facts import Facts
+    from ga_memory.api.notes import Notes
+    from ga_memory.api.sessions import Sessions
+    from ga_memory.api.skills import Hubs, Skills
     from ga_memory.api.status import Status
-    from ga_memory.facts import Fact
-    from ga_memory.hubs.searching import HubSearch
     from ga_memory.importers.importing import Imported
     from ga_memory.insight.indexing import Indexed
     from ga_memory.scan.model import Report
     from ga_memory.search.query import Hit
     from ga_memory.search.reading import Reading
     from ga_memory.search.recall import Recalled
-    from ga_memory.sessions.compress import Compressed
-    from ga_memory.sessions.restore import Restored
-    from ga_memory.skills.installed import Listed
     from ga_memory.skills.outcome import Outcome
+    from ga_memory.store.pause import Pause
     from ga_memory.store.undo import LoggedChange
+    from ga_memory.upkeep.backup.creating import Backup
+    from ga_memory.upkeep.backup.restoring import RestoredHome
+    from ga_memory.upkeep.context import Context
+    from ga_memory.upkeep.forget.forgetting import Forgotten
+    from ga_memory.upkeep.forget.sweep import Match
     from ga_memory.upkeep.heartbeat import Beat
-    from ga_memory.upkeep.record import Recorded
     from ga_memory.upkeep.tidy import Tidied
 
-PathLike = str | os.PathLike[str]
 
-
-class Memory:
+class Memory(Part):
     """One home, found as the command line finds it unless `home` is given.
 
-    Results have the fields of the matching command's JSON as attributes, and refusals are `GaMemoryError`.
-    `project` is the folder whose notes count, by default the working folder's. With `dry_run`, nothing
-    is written. Each method loads only what it needs.
+    Methods are named as the commands are, so `note add` is `memory.note.add`. Refusals are `GaMemoryError`.
+    The notes of `project`, by default the working folder's, and of `session` count beside the global ones.
+    With `dry_run`, nothing is written.
     """
 
     def __init__(
-        self, home: PathLike | None = None, *, project: PathLike | None = None, dry_run: bool = False
+        self,
+        home: PathLike | Home | None = None,
+        *,
+        project: PathLike | None = None,
+        session: str = "",
+        dry_run: bool = False,
     ) -> None:
-        self._handle = Home(find_root(home), dry_run=dry_run)
-        self._project = find_project(self._handle, Path(project) if project else None)
+        if project and not as_path(project).is_dir():
+            raise GaMemoryError(f"The project {project} is not a folder.", "Give the project's folder.")
+        handle = home if isinstance(home, Home) else Home(find_root(home), dry_run=dry_run)
+        super().__init__(handle, as_path(project or os.curdir), session)
 
     @property
     def home(self) -> Path:
         return self._handle.root
 
     @property
-    def _home(self) -> Home:
-        # A program may outlive another process's crash, so every call looks for one.
-        recover_if_interrupted(self._handle)
-        return self._handle
+    def note(self) -> Notes:
+        from ga_memory.api.notes import Notes
 
-    def init(self) -> list[str]:
-        """Create what the home is missing, and return the paths written."""
-        from ga_memory.writing import init
+        return Notes(self._handle, self._folder, self._session)
 
-        return init(self._home)
+    @property
+    def fact(self) -> Facts:
+        from ga_memory.api.facts import Facts
 
-    def status(self) -> Status:
-        from ga_memory.api.status import status
+        return Facts(self._handle, self._folder, self._session)
 
-        return status(self._home, self._project)
+    @property
+    def sessions(self) -> Sessions:
+        from ga_memory.api.sessions import Sessions
 
-    def undo(self, change: str | None = None) -> LoggedChange:
-        from ga_memory.store.undo import undo
+        return Sessions(self._handle, self._folder, self._session)
 
-        return undo(self._home, change)
+    @property
+    def skills(self) -> Skills:
+        from ga_memory.api.skills import Skills
 
-    def index(self, *, prune: bool = False, rebuild: bool = False) -> Indexed:
-        from ga_memory.writing import reindex
+        return Skills(self._handle, self._folder, self._session)
 
-        return reindex(self._home, prune=prune, rebuild=rebuild)
+    @property
+    def hub(self) -> Hubs:
+        from ga_memory.api.skills import Hubs
+
+        return Hubs(self._handle, self._folder, self._session)
 
     def scan(self, *sources: PathLike) -> list[Report]:
-        """Scan skills. A source that cannot be read raises, so that it never passes for a clean one."""
+        """A source that cannot be read raises, so that it never passes for a clean one."""
         from ga_memory.api.scanning import scan_sources
 
         reports, failures = scan_sources(self._home, [os.fspath(source) for source in sources])
@@ -101,179 +112,169 @@ class Memory:
         form: Literal["sop", "script"] | None = None,
         accept: Sequence[str] = (),
     ) -> list[Outcome]:
-        """Migrate skills. A blocked or failed one does not raise: look at each outcome's `status`."""
+        """A blocked or failed skill does not raise: look at each outcome's `status`."""
         from ga_memory.hubs.install import fetcher
         from ga_memory.skills.migrate import Options, migrate
 
-        _require("form", form, ("sop", "script"))
-        options = Options(all=all, skills=_many(skills), name=name, form=form, accept=_many(accept))
-        return migrate(
-            self._home, [os.fspath(source) for source in sources], options, fetcher(self._home)
-        ).skills
+        if form is not None:
+            require_choice("form", form, ("sop", "script"))
+        options = Options(all=all, skills=many(skills), name=name, form=form, accept=many(accept))
+        named = [os.fspath(source) for source in sources]
+        return migrate(self._home, named, options, fetcher(self._home)).skills
 
-    def skills(self) -> list[Listed]:
-        from ga_memory.skills.installed import list_skills
+    def index(self, *, prune: bool = False, rebuild: bool = False) -> Indexed:
+        from ga_memory.writing import reindex
 
-        return list_skills(self._home)
-
-    def search_hubs(self, query: str, *, hubs: Sequence[str] = (), limit: int = 10) -> HubSearch:
-        from ga_memory.hubs.searching import search_hubs
-
-        return search_hubs(self._home, query, hubs=_many(hubs), limit=limit)
+        return reindex(self._home, prune=prune, rebuild=rebuild)
 
     def search(
-        self,
-        query: str,
-        limit: int = 10,
-        *,
-        layer: str | None = None,
-        type: str | None = None,
-        tags: Sequence[str] = (),
-        author: str | None = None,
-        scope: str | None = None,
-        since: str | None = None,
-        session: str = "",
+        self, query: str, limit: int = 10, *, all: bool = False, **filters: Unpack[Filters]
     ) -> list[Hit]:
-        """Search every layer. `since` is a date or an age such as `7d`."""
+        """The best hits first. `all` adds the notes of other projects and sessions."""
         from ga_memory.search.query import search
 
-        filters = _filters(layer, type, tags, author, scope, since)
-        return search(self._home, query, limit, filters, project=self._project, session=session)
+        return search(
+            self._home, query, limit, filters, project=self._project, session=self._session, everywhere=all
+        )
 
-    def get(self, id: str, depth: str = "full", *, session: str = "") -> Reading:
+    def get(self, id: str, depth: str = "full", *, lines: tuple[int, int] | None = None) -> Reading:
         from ga_memory.search.reading import get
 
-        _require("depth", depth, DEPTHS)
-        return get(self._home, id, depth, project=self._project, session=session)
+        require_choice("depth", depth, DEPTHS)
+        return get(self._home, id, depth, lines=lines, project=self._project, session=self._session)
 
-    def recall(self, text: str, *, session: str = "") -> list[Recalled]:
+    def recall(self, text: str, *, quick: bool = False) -> list[Recalled]:
         from ga_memory.search.recall import recall
 
-        return recall(self._home, text, project=self._project, session=session)
+        return recall(self._home, text, project=self._project, session=self._session, quick=quick)
 
-    def context(self, *, host: str = "other", session: str = "") -> str:
+    def context(self, *, host: str = "other") -> Context:
         """What a new session needs to know. With the host `ga`, paths suit GenericAgent."""
         from ga_memory.upkeep.context import session_context
 
-        return session_context(self._home, host, project=self._project, session=session).text
+        return session_context(self._home, host, project=self._project, session=self._session)
 
-    def add_note(
-        self,
-        text: str,
-        *,
-        type: str = "note",
-        by: str = "agent",
-        tags: Sequence[str] = (),
-        scope: str = "global",
-        session: str = "",
-        source: str = "program",
-        pinned: bool = False,
-    ) -> Note:
-        from ga_memory.notes.actions import add_note
-
-        _require("type", type, TYPES)
-        _require("author", by, AUTHORS)
-        _require("scope", scope, SCOPES)
-        draft = Note(
-            text,
-            type=type,
-            author=by,
-            tags=_many(tags),
-            scope=scope,
-            project=self._project if scope == "project" else None,
-            session=session,
-            source=source,
-            pinned=pinned,
-        )
-        return add_note(self._home, draft).note
-
-    def notes(
-        self,
-        *,
-        type: str | None = None,
-        tags: Sequence[str] = (),
-        author: str | None = None,
-        since: str | None = None,
-    ) -> list[Note]:
-        """The notes in force, the user's first."""
-        from ga_memory.notes.listing import list_notes
-
-        _require("type", type, TYPES)
-        return list_notes(self._home, _filters(None, type, tags, author, None, since), project=self._project)
-
-    def add_turns(self, turns: Iterable[Mapping[str, object]], *, save: bool = True) -> Recorded:
-        """Record turns, each with the keys that `sessions add` reads. If one is malformed, none is stored."""
-        from ga_memory.upkeep.record import parse_lines, record_turns
-
-        lines = "\n".join(json.dumps(dict(turn), default=str) for turn in turns)
-        parsed, bad = parse_lines(lines, self._handle.label(self._project) if self._project else "")
-        if bad:
-            raise GaMemoryError(f"Turn {bad[0].line}: {bad[0].problem}", "Nothing was recorded.")
-        return record_turns(self._home, parsed, save=save)
-
-    def set_fact(self, section: str, key: str, value: str, *, evidence: str, force: bool = False) -> Fact:
-        from ga_memory.facts import set_fact
-
-        return set_fact(self._home, section, key, value, evidence=evidence, force=force)
-
-    def facts(self, section: str | None = None) -> list[Fact]:
-        """The facts in L2, with secrets masked."""
-        from ga_memory.facts import list_facts, masked
-
-        return [masked(fact) for fact in list_facts(self._home, section)]
-
-    def compress_sessions(self, *, format: str | None = None) -> Compressed:
-        from ga_memory.sessions.compress import compress
-
-        _require("format", format, ("zip", "7z"))
-        return compress(self._home, archive_format=format)
-
-    def restore_sessions(self, *names: str, to: PathLike | None = None) -> Restored:
-        from ga_memory.sessions.restore import restore
-
-        return restore(self._home, names, folder=Path(to) if to else None)
-
-    def import_store(self, path: PathLike) -> Imported:
+    def import_(self, path: PathLike, *, kind: str | None = None) -> Imported:
         from ga_memory.importers.importing import import_store
+        from ga_memory.importers.stores import KINDS
 
-        return import_store(self._home, Path(path))
+        return import_store(
+            self._home, as_path(path), kind=kind and require_choice("kind", kind, list(KINDS))
+        )
 
     def tidy(self, *, apply: bool = False) -> Tidied:
         from ga_memory.upkeep.tidy import tidy
 
         return tidy(self._home, self._project, apply=apply)
 
-    def heartbeat(self, *, session: str | None = None, context_used: float = 0) -> Beat:
+    def heartbeat(self, *, context_used: float = 0) -> Beat:
         """`context_used` runs from 0 to 1."""
         from ga_memory.upkeep.heartbeat import heartbeat
 
-        return heartbeat(self._home, session=session, context_used=context_used, project=self._project)
+        if not 0 <= context_used <= 1:
+            raise GaMemoryError(
+                f"{context_used} is not a share of the context.", "Give 0 to 1, such as 0.65."
+            )
+        home = self._home
+        aside = Home(home.root, dry_run=home.dry_run, background=True, listener=home.listener)
+        return heartbeat(aside, session=self._session, context_used=context_used, project=self._project)
 
+    def forget(
+        self,
+        text: str,
+        *,
+        aliases: Sequence[str] = (),
+        keep: Sequence[str] = (),
+        delete: bool = False,
+        basis: str = "",
+        only: Collection[Match] | None = None,
+        yes: bool = False,
+    ) -> Forgotten:
+        """Find every match. With `yes`, remove them for good: all, or `only` some that were found before."""
+        from ga_memory.upkeep.forget.forgetting import find_matches, forget
 
-def _many(values: Sequence[str]) -> tuple[str, ...]:
-    """A lone string is one value, not its letters."""
-    return (values,) if isinstance(values, str) else tuple(values)
+        home, names, keep = self._home, [text, *many(aliases)], many(keep)
+        if not yes:
+            return find_matches(home, names, keep=keep, project=self._project)
+        return forget(home, names, keep=keep, project=self._project, delete=delete, basis=basis, only=only)
 
+    def pause(self, *, reading: bool = False, writing: bool = False) -> Pause:
+        """Stop both, unless one is named."""
+        return self._switch(reading, writing, stop=True)
 
-def _require(what: str, value: str | None, known: Sequence[str]) -> None:
-    if value is not None and value not in known:
-        raise GaMemoryError(f"There is no {what} {value!r}.", f"Choose from {', '.join(known)}.")
+    def resume(self, *, reading: bool = False, writing: bool = False) -> Pause:
+        """Allow both again, unless one is named."""
+        return self._switch(reading, writing, stop=False)
 
+    def _switch(self, reading: bool, writing: bool, *, stop: bool) -> Pause:
+        from ga_memory.store.pause import set_pause
 
-def _filters(
-    layer: str | None,
-    kind: str | None,
-    tags: Sequence[str],
-    author: str | None,
-    scope: str | None,
-    since: str | None,
-) -> Filters:
-    _require("layer", layer, LAYERS)
-    _require("author", author, AUTHORS)
-    _require("scope", scope, SCOPES)
-    start = parse_moment(since) if since else None
-    if since and start is None:
-        raise GaMemoryError(
-            f"{since!r} is not a time.", "Give a date such as 2026-05-01, or an age such as 7d."
+        return set_pause(
+            self._home,
+            reading=stop if reading or not writing else None,
+            writing=stop if writing or not reading else None,
         )
-    return Filters(_many(layer or ()), _many(kind or ()), _many(tags), author, scope, start)
+
+    def init(self) -> list[str]:
+        """Create what the home is missing, and return the paths written."""
+        from ga_memory.writing import init
+
+        return init(self._home)
+
+    def status(self) -> Status:
+        from ga_memory.api.status import status
+
+        return status(self._home, self._project)
+
+    def config(self, **changes: str | int) -> dict[str, str | int]:
+        """Change the settings given, and return them all."""
+        from ga_memory.store.config import load_config, set_setting
+        from ga_memory.writing import writing
+
+        if changes:
+            with writing(self._home, "config") as tx:
+                for name, value in changes.items():
+                    set_setting(tx, name, value)
+        return load_config(self._home, check=not changes) | changes
+
+    def log(self, limit: int = 20, *, all: bool = False) -> list[LoggedChange]:
+        """The latest changes, newest first. `all` adds what hosts and heartbeats did in the background."""
+        from ga_memory.store.undo import history
+
+        return [change for change in history(self._home) if all or not change.background][:limit]
+
+    def undo(self, id: str | None = None) -> LoggedChange:
+        from ga_memory.store.undo import undo
+
+        return undo(self._home, id)
+
+    def backup(
+        self, file: PathLike, *, password: str | None = None, exclude: Sequence[str] = (), force: bool = False
+    ) -> Backup:
+        from ga_memory.upkeep.backup.creating import backup
+
+        return backup(self._home, as_path(file), password=password, exclude=many(exclude), overwrite=force)
+
+    def restore(self, file: PathLike, *, password: str | None = None) -> RestoredHome:
+        from ga_memory.upkeep.backup.restoring import restore
+
+        return restore(self._home, as_path(file), password=password)
+
+    # Temporary names.
+    def add_note(self, text, **fields):  # type: ignore[no-untyped-def]
+        return self.note.add(text, **fields).note
+
+    def notes(self, **filters):  # type: ignore[no-untyped-def]
+        return self.note.list(**filters)
+
+    def add_turns(self, turns):  # type: ignore[no-untyped-def]
+        return self.sessions.add(turns)
+
+    def set_fact(self, *given, **named):  # type: ignore[no-untyped-def]
+        return self.fact.set(*given, **named)
+
+    def facts(self, section=None):  # type: ignore[no-untyped-def]
+        return self.fact.list(section)
+
+    def search_hubs(self, query, **named):  # type: ignore[no-untyped-def]
+        return self.hub.search(query, **named)

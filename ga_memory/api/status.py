@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,16 +11,20 @@ from ga_memory.facts import list_facts
 from ga_memory.hubs.config import active_hubs
 from ga_memory.insight import catalog
 from ga_memory.insight.check import check_index
-from ga_memory.notes.depths import catalog_line
-from ga_memory.sessions.status import sessions_status
-from ga_memory.skills.installed import list_skills
+from ga_memory.notes.turns import inbox_paths
+from ga_memory.search.notes import indexed_notes
+from ga_memory.sessions.choosing import Policy, choose, find_logs
+from ga_memory.sessions.reading import archive_paths, list_archived
+from ga_memory.skills.manage.listing import list_skills
 from ga_memory.store.config import load_config
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.files import read_optional
 from ga_memory.store.home import Home
+from ga_memory.store.pause import paused
 from ga_memory.store.text import counted, decode, estimate_tokens, split_lines
 from ga_memory.store.undo import history
-from ga_memory.upkeep.status import notes_status
+from ga_memory.upkeep.ageing import STALE_DAYS, due_step, is_new_wish, is_stale_loop
+from ga_memory.upkeep.hot import hot_set
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,7 @@ class Status:
 
 def status(home: Home, project: Path | None) -> Status:
     found = Status(home.root, home.kind, initialised=home.l1.exists())
-    for part in (_home, _index, _skills, _notes, _sessions):
+    for part in (_home, _hubs, _index, _skills, _notes, _sessions):
         try:
             found.attention.extend(part(home, project, found))
         except GaMemoryError as error:
@@ -63,9 +67,13 @@ def _home(home: Home, project: Path | None, found: Status) -> Iterator[Attention
             f"{counted(len(rescued), 'file')} edited in mid-write; the earlier content was kept.",
             f"Compare and then delete the copies in {home.label(rescued[0].parent)}.",
         )
-    found.hubs = [hub.name for hub in active_hubs(home)]
     found.counts["changes"] = len(history(home))
     load_config(home)
+
+
+def _hubs(home: Home, project: Path | None, found: Status) -> Iterable[Attention]:
+    found.hubs = [hub.name for hub in active_hubs(home)]
+    return ()
 
 
 def _index(home: Home, project: Path | None, found: Status) -> Iterator[Attention]:
@@ -87,38 +95,46 @@ def _skills(home: Home, project: Path | None, found: Status) -> Iterator[Attenti
 
 
 def _notes(home: Home, project: Path | None, found: Status) -> Iterator[Attention]:
-    notes = notes_status(home, project)
-    found.counts |= {"user_notes": notes.user_notes, "agent_notes": notes.agent_notes}
-    if notes.pause.reading or notes.pause.writing:
-        yield Attention("pause", notes.pause.describe(), "`ga-memory resume`")
-    for wish in notes.new_wishes:
+    if (pause := paused(home)).reading or pause.writing:
+        yield Attention("pause", pause.describe(), "`ga-memory resume`")
+    notes = indexed_notes(home, project)
+    authors = Counter(note.author for note in notes if note.in_force)
+    found.counts |= {"user_notes": authors["user"], "agent_notes": authors["agent"]}
+    # A pause of reading keeps the notes' words from an agent that runs `status`.
+    for wish in () if pause.reading else filter(is_new_wish, notes):
+        where = f" in {wish.project.name}" if wish.project else ""
+        hint = f"If it is wrong: `ga-memory note done {wish.id}`"
+        yield Attention("wish", f"New standing wish{where}: {wish.text}", hint)
+    if stale := sum(map(is_stale_loop, notes)):
+        message = f"{counted(stale, 'open loop')} without an update for {STALE_DAYS} days."
+        yield Attention("notes", message, "`ga-memory tidy` lists them; `ga-memory note done ID` closes one.")
+    if (hot := hot_set(home, project)).oversized:
+        yield Attention("notes", hot.describe(), "Unpin notes, close open loops or shorten L1.")
+    if due := sum(due_step(note) is not None for note in notes):
         yield Attention(
-            "wish", f"New standing wish: {wish.text}", f"If it is wrong: `ga-memory note done {wish.id}`"
+            "notes", f"{counted(due, 'note')} due to move down a layer.", "`ga-memory tidy --apply`"
         )
-    for loop in notes.stale_loops[:3]:
-        yield Attention("notes", f"Stale open loop: {catalog_line(loop)}", f"`ga-memory note done {loop.id}`")
-    if notes.hot_set.oversized:
-        yield Attention("notes", notes.hot_set.describe(), "`ga-memory tidy`")
-    if notes.due_for_tidy:
-        yield Attention(
-            "notes", f"{counted(notes.due_for_tidy, 'note')} due to move down.", "`ga-memory tidy`"
-        )
-    if notes.unfiled_turns > 1:
-        message = f"{counted(notes.unfiled_turns, 'recorded turn')} not yet read for standing wishes."
+    if (unfiled := len(inbox_paths(home))) > 1:
+        message = f"{counted(unfiled, 'recorded turn')} not yet read for standing wishes."
         yield Attention("notes", message, "`ga-memory heartbeat`")
 
 
 def _sessions(home: Home, project: Path | None, found: Status) -> Iterator[Attention]:
-    sessions = sessions_status(home)
+    archives = [path for path in archive_paths(home) if path.is_file()]
+    ready, kept = choose(home, find_logs(home, ()), Policy())
     found.counts |= {
-        "archives": sessions.archives,
-        "archived_bytes": sessions.archived_bytes,
-        "raw_logs": sessions.raw_logs,
+        "archives": len(archives),
+        "archived_bytes": sum(path.stat().st_size for path in archives),
+        "raw_logs": len(ready) + len(kept),
     }
-    if sessions.waiting:
-        message = f"{counted(sessions.waiting, 'log')} ready to be archived."
+    for error in list_archived(home).unreadable.values():
+        yield Attention("damage", error.message, error.hint)
+    if ready:
+        message = f"{counted(len(ready), 'log')} ready to be archived."
         yield Attention("sessions", message, "`ga-memory sessions compress`")
-    if sessions.ga_archiver:
+    script = read_optional(home.l4 / "compress_session.py")
+    # Any version of our entry names our command; GenericAgent's does not.
+    if script is not None and b"ga-memory" not in script:
         yield Attention(
             "archiver",
             "GenericAgent's own archiver, compress_session.py, can still run. It deletes some logs unstored.",

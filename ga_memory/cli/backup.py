@@ -8,7 +8,8 @@ from pathlib import Path
 import click
 
 from ga_memory.cli.command import App, command
-from ga_memory.cli.terminal import Styled
+from ga_memory.cli.fact import show_facts
+from ga_memory.cli.terminal import Styled, in_units
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.text import counted
 
@@ -48,13 +49,12 @@ def backup(
     app: App, file: Path, encrypt: bool, variable: str | None, exclude: tuple[str, ...], force: bool
 ) -> object:
     """Pack memory/ and temp/ into one verified .7z or .zip."""
-    from ga_memory.cli.sessions import in_units
-    from ga_memory.upkeep.backup import creating
+    from ga_memory.upkeep.backup.creating import check_target
 
     encrypted, file = encrypt or variable is not None, file.expanduser()
-    creating.check_target(file, encrypted=encrypted, overwrite=force)
+    check_target(file, encrypted=encrypted, overwrite=force)
     password = _password(app, variable, new=True) if encrypted else None
-    result = creating.backup(app.home, file, password=password, exclude=exclude, overwrite=force)
+    result = app.memory().backup(file, password=password, exclude=exclude, force=force)
     for skipped in result.skipped:
         app.notice(f"{'Error: left' if skipped.failure else 'Left'} out {skipped.path}: {skipped.reason}.")
         app.failed |= skipped.failure
@@ -76,15 +76,14 @@ def restore(app: App, file: Path, variable: str | None) -> object:
     the backup's goes to temp/from-backup/.
     """
     from ga_memory.store.archives import PasswordError
-    from ga_memory.upkeep.backup import restoring
 
-    file, password = file.expanduser(), None if variable is None else _password(app, variable, new=False)
+    password = None if variable is None else _password(app, variable, new=False)
     try:
-        result = restoring.restore(app.home, file, password=password)
+        result = app.memory().restore(file, password=password)
     except PasswordError:
         if password:
             raise
-        result = restoring.restore(app.home, file, password=_password(app, None, new=False))
+        result = app.memory().restore(file, password=_password(app, None, new=False))
     app.say(
         f"Backup of {result.created[:16].replace('T', ' ')}: {counted(len(result.added), 'file')} added, ",
         f"{len(result.merged):,} merged, {len(result.unchanged):,} already there.",
@@ -100,7 +99,5 @@ def restore(app: App, file: Path, variable: str | None) -> object:
                 "yellow",
             )
         )
-        app.table(
-            (Styled(f"[{fact.section}]", "cyan"), fact.key, fact.value) for fact in result.facts_to_check
-        )
+        show_facts(app, result.facts_to_check)
     return result

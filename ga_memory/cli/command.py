@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import functools
-import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
 
+from ga_memory.api.memory import Memory
+from ga_memory.api.part import recover
 from ga_memory.api.results import fields_of
 from ga_memory.cli.terminal import Terminal, print_json
 from ga_memory.store.home import Home, find_root
@@ -25,12 +27,29 @@ class App(Terminal):
         self.home = Home(find_root(root), dry_run=dry_run, listener=self)
         self.failed = False
 
+    def memory(self, project: Path | None = None, session: str = "") -> Memory:
+        return Memory(self.home, project=project, session=session)
+
 
 class Command(click.Command):
+    """Its epilog is an example."""
+
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Example"):
             for line in (self.epilog or "").splitlines():
                 formatter.write(f"  {line}\n")
+
+
+class Group(click.Group):
+    """Lists its commands in the order of their declaration, and shows the first example of each."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Examples"):
+            for found in self.commands.values():
+                formatter.write(f"  {(found.epilog or '').splitlines()[0]}\n")
 
 
 def command(
@@ -49,7 +68,7 @@ def command(
                 home or shared.get("home"), as_json=as_json or shared.get("as_json", False), dry_run=dry_run
             )
             try:
-                _recover(app.home)
+                recover(app.home)
                 result = function(app, **arguments)
             finally:
                 app.end_progress()
@@ -71,15 +90,6 @@ def command(
         return declared
 
     return declare
-
-
-def _recover(home: Home) -> None:
-    # Looking first spares quick commands the import of the write path.
-    journal = home.state / "journal"
-    if os.path.isdir(journal) and os.listdir(journal):
-        from ga_memory.store.journal import recover_if_interrupted
-
-        recover_if_interrupted(home)
 
 
 def _report(app: App, document: dict[str, object], *, writes: bool) -> None:

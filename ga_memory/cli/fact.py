@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ga_memory.cli.command import App, command
+from ga_memory.cli.command import App, Group, command
 from ga_memory.cli.terminal import Styled
 
 if TYPE_CHECKING:
     from ga_memory.facts import Fact
 
-fact = click.Group("fact", help="Keep verified facts about the environment (L2).")
+fact = Group("fact", help="Keep verified facts about the environment (L2).")
 
 
-def _show(app: App, facts: Iterable[Fact]) -> None:
+def show_facts(app: App, facts: Iterable[Fact]) -> None:
     app.table((Styled(f"[{found.section}]", "cyan"), found.key, found.value) for found in facts)
 
 
@@ -34,10 +34,8 @@ def _show(app: App, facts: Iterable[Fact]) -> None:
 @click.option("--force", is_flag=True, help="Store a secret or volatile value all the same.")
 def set_(app: App, section: str, key: str, value: str, evidence: str, verify: str, force: bool) -> object:
     """Record a fact with its evidence."""
-    from ga_memory.facts import masked, set_fact
-
-    stored = masked(set_fact(app.home, section, key, value, evidence=evidence, verify=verify, force=force))
-    _show(app, [stored])
+    stored = app.memory().fact.set(section, key, value, evidence=evidence, verify=verify, force=force)
+    show_facts(app, [stored])
     return stored
 
 
@@ -46,9 +44,7 @@ def set_(app: App, section: str, key: str, value: str, evidence: str, verify: st
 @click.argument("key")
 def get(app: App, section: str, key: str) -> object:
     """Show one fact, its evidence and its earlier values."""
-    from ga_memory.facts import get_fact
-
-    found = get_fact(app.home, section, key)
+    found = app.memory().fact.get(section, key)
     app.say(found.value)
     evidence = (
         f"{found.evidence} ({found.verified[:10]})" if found.verified else "none; it was written by hand"
@@ -63,10 +59,8 @@ def get(app: App, section: str, key: str) -> object:
 @click.argument("section", required=False)
 def list_(app: App, section: str | None) -> object:
     """List the facts, with secrets masked."""
-    from ga_memory.facts import list_facts, masked
-
-    facts = [masked(found) for found in list_facts(app.home, section)]
-    _show(app, facts)
+    facts = app.memory().fact.list(section)
+    show_facts(app, facts)
     if not facts:
         app.say("No facts found. `ga-memory fact probe` records what this machine has.")
     return {"facts": facts}
@@ -77,9 +71,7 @@ def list_(app: App, section: str | None) -> object:
 @click.argument("key")
 def remove(app: App, section: str, key: str) -> object:
     """Remove a fact. Its value is kept with the evidence."""
-    from ga_memory.facts import masked, remove_fact
-
-    removed = masked(remove_fact(app.home, section, key))
+    removed = app.memory().fact.remove(section, key)
     app.say(f"Removed {removed.key} from [{removed.section}].")
     return removed
 
@@ -87,8 +79,6 @@ def remove(app: App, section: str, key: str) -> object:
 @command("probe", group=fact, example="ga-memory fact probe --dry-run", writes=True)
 def probe(app: App) -> object:
     """Record the OS, shells, runtimes and common programs, by running them."""
-    from ga_memory.facts import probe as probing
-
-    facts = probing.probe(app.home)
-    _show(app, facts)
+    facts = app.memory().fact.probe()
+    show_facts(app, facts)
     return {"facts": facts}

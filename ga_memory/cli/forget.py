@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
 
 from ga_memory.cli.command import App, command
 from ga_memory.cli.terminal import Styled
-from ga_memory.notes.projects import find_project
 from ga_memory.store.text import counted
 
 if TYPE_CHECKING:
@@ -31,7 +31,11 @@ if TYPE_CHECKING:
     "--delete", is_flag=True, help="Delete the notes, turns and lines, rather than redact the name."
 )
 @click.option(
-    "--basis", "--legal-basis", metavar="TEXT", help="The legal basis to log, such as 'GDPR Art. 17'."
+    "--basis",
+    "--legal-basis",
+    default="",
+    metavar="TEXT",
+    help="The legal basis to log, such as 'GDPR Art. 17'.",
 )
 @click.option(
     "--only", type=click.IntRange(1), metavar="N", multiple=True, help="Only the match with this number."
@@ -43,7 +47,7 @@ def forget(
     aliases: tuple[str, ...],
     keep: tuple[str, ...],
     delete: bool,
-    basis: str | None,
+    basis: str,
     only: tuple[int, ...],
     yes: bool,
 ) -> object:
@@ -51,13 +55,12 @@ def forget(
 
     It shows every match and asks before it changes anything. `undo` cannot take it back.
     """
-    from ga_memory.upkeep.forget import forgetting
-
-    home, names, project = app.home, [text, *aliases], find_project(app.home)
+    home = app.home
+    run = partial(app.memory().forget, text, aliases=aliases, keep=keep)
     verb, confirmed = "Delete" if delete else "Redact", yes or app.home.dry_run
     chosen = None
     if only or not confirmed:
-        found = forgetting.find_matches(home, names, keep=keep, project=project)
+        found = run()
         if max(only, default=0) > len(found.matches):
             raise click.BadParameter(
                 f"there are {counted(len(found.matches), 'match', 'matches')}.", param_hint="--only"
@@ -69,8 +72,7 @@ def forget(
         if not confirmed:
             _show_limits(app, found)
             return found
-    basis = basis or forgetting.DEFAULT_BASIS
-    done = forgetting.forget(home, names, keep=keep, project=project, delete=delete, basis=basis, only=chosen)
+    done = run(delete=delete, basis=basis, only=chosen, yes=True)
     if yes or home.dry_run:
         _show_matches(app, done.matches, ())
     said = f"Would {verb.lower()}" if home.dry_run else {"Delete": "Deleted", "Redact": "Redacted"}[verb]

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import click
 
-from ga_memory import writing
 from ga_memory.cli.command import App, command
 from ga_memory.cli.terminal import Styled
-from ga_memory.store import undo as undoing
-from ga_memory.store.config import defaults, load_config, set_setting
+from ga_memory.store.config import defaults
 from ga_memory.store.formats import schema
 from ga_memory.store.text import counted
 
@@ -16,7 +14,7 @@ from ga_memory.store.text import counted
 @command("init", example="ga-memory --home ~/GenericAgent init", writes=True)
 def init(app: App) -> object:
     """Set up a home. GenericAgent's own files are never replaced."""
-    written = writing.init(app.home)
+    written = app.memory().init()
     for path in written:
         app.say(path)
     app.say(
@@ -30,12 +28,8 @@ def init(app: App) -> object:
 @click.argument("value", required=False)
 def config(app: App, name: str | None, value: str | None) -> object:
     """Show the settings, or change one."""
-    changed: dict[str, str | int] = {}
-    if name and value is not None:
-        changed[name] = int(value) if value.isdecimal() else value
-        with writing.writing(app.home, "config") as tx:
-            set_setting(tx, name, changed[name])
-    settings = {key: now for key, now in (load_config(app.home) | changed).items() if name in (None, key)}
+    changes = {name: int(value) if value.isdecimal() else value} if name and value is not None else {}
+    settings = {key: now for key, now in app.memory().config(**changes).items() if name in (None, key)}
     meanings = schema("config")["properties"]
     app.table((key, str(now), Styled(meanings[key]["description"], "dim")) for key, now in settings.items())
     return {"settings": settings}
@@ -43,12 +37,12 @@ def config(app: App, name: str | None, value: str | None) -> object:
 
 @command("log", example="ga-memory log --limit 5")
 @click.option(
-    "--limit", type=click.IntRange(1), default=20, show_default=True, help="Show this many changes."
+    "--limit", type=click.IntRange(1), metavar="N", default=20, help="At most N changes. Default: 20."
 )
 @click.option("--all", "everything", is_flag=True, help="Include what hosts recorded in the background.")
 def log(app: App, limit: int, everything: bool) -> object:
     """List the latest changes, newest first."""
-    changes = [change for change in undoing.history(app.home) if everything or not change.background][:limit]
+    changes = app.memory().log(limit, all=everything)
     if not changes:
         app.say(f"No changes are logged in {app.home.root}.")
     app.table(
@@ -71,6 +65,30 @@ def undo(app: App, change_id: str | None) -> object:
 
     Repeat it to go further back. It refuses if one of the files was edited since.
     """
-    change = undoing.undo(app.home, change_id)
+    change = app.memory().undo(change_id)
     app.say(f"Undid `{change.command}`: {change.summary} ({counted(change.files, 'file')}).")
     return {"undone": change}
+
+
+_ACTIVATION = """\
+echo 'eval "$(ga-memory completion bash)"' >> ~/.bashrc
+echo 'eval "$(ga-memory completion zsh)"' >> ~/.zshrc    # after compinit
+ga-memory completion fish > ~/.config/fish/completions/ga-memory.fish"""
+
+
+@command("completion", example=_ACTIVATION)
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(app: App, shell: str) -> object:
+    """Print the script that gives a shell tab completion.
+
+    Run the example for your shell once, then open a new terminal.
+    """
+    from click.shell_completion import get_completion_class
+
+    writer = get_completion_class(shell)
+    assert writer
+    script = writer(
+        click.get_current_context().find_root().command, {}, "ga-memory", "_GA_MEMORY_COMPLETE"
+    ).source()
+    app.say(script)
+    return {"script": script}

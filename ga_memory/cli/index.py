@@ -28,13 +28,12 @@ _NEXT_STEPS = {
 def index(app: App, check: bool, prune: bool, rebuild: bool) -> object:
     """Update L1's pointers to facts and SOPs, keeping your own words."""
     from ga_memory.insight.check import check_index
-    from ga_memory.writing import reindex
 
     if check and (prune or rebuild):
         raise click.UsageError("--check changes nothing, so it does not go with --prune or --rebuild.")
     result: dict[str, object] = {}
     if not check:
-        indexed = reindex(app.home, prune=prune, rebuild=rebuild)
+        indexed = app.memory().index(prune=prune, rebuild=rebuild)
         lines, tokens = len(split_lines(indexed.text)), estimate_tokens(indexed.text)
         app.say(
             f"L1 {'updated' if app.receipts else 'was up to date'}: {lines} lines, about {tokens:,} tokens."

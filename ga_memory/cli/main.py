@@ -26,14 +26,14 @@ SECTIONS = {
         "hub": "hub",
         "index": "index",
     },
-    "Find": {"search": "search", "get": "search", "recall": "search", "context": "context"},
+    "Find": {"search": "search", "get": "search", "recall": "search", "context": "search"},
     "Remember": {"fact": "fact", "note": "note", "sessions": "sessions", "import": "importing"},
     "Keep it small and private": {
         "tidy": "upkeep",
         "heartbeat": "upkeep",
         "forget": "forget",
-        "pause": "pausing",
-        "resume": "pausing",
+        "pause": "upkeep",
+        "resume": "upkeep",
     },
     "Live inside an agent": {"connect": "hosts", "disconnect": "hosts", "hook": "hook", "mcp": "hosts"},
     "Look after the home": {
@@ -44,6 +44,7 @@ SECTIONS = {
         "undo": "home",
         "backup": "backup",
         "restore": "backup",
+        "completion": "home",
     },
 }
 _MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}

@@ -1,42 +1,29 @@
-"""`search`, `get` and `recall`."""
+"""`search`, `get`, `recall` and `context`."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
 from ga_memory.cli.command import App, command
-from ga_memory.cli.filters import filter_options
+from ga_memory.cli.options import depth_option, filter_options, place_options
 from ga_memory.cli.terminal import Styled
-from ga_memory.notes.filters import Filters
-from ga_memory.notes.model import DEPTHS, TYPES
-from ga_memory.notes.projects import find_project
+from ga_memory.notes.model import TYPES
 from ga_memory.search.model import FILE_TYPES
 
-HOSTS = ("ga", "claude-code", "other")
+_host = click.option(
+    "--host",
+    type=click.Choice(["ga", "claude-code", "other"]),
+    help="Whom the paths must suit. Default: ga inside GenericAgent's folder, else other.",
+)
 
 
-def scope_options(function: Callable[..., object]) -> Callable[..., object]:
-    folder = click.Path(exists=True, file_okay=False, path_type=Path)
-    project = click.option(
-        "--project", type=folder, help="The project whose notes count. Default: the one here."
-    )
-    session = click.option("--session", default="", metavar="ID", help="The session whose notes count too.")
-    return project(session(function))
-
-
-def host_option(function: Callable[..., object]) -> Callable[..., object]:
-    described = "Whom the paths must suit. Default: ga inside GenericAgent's folder, else other."
-    return click.option("--host", type=click.Choice(HOSTS), help=described)(function)
-
-
-def chosen_host(app: App, host: str | None) -> str:
-    return host or (
-        "ga" if app.home.is_ga and Path.cwd().is_relative_to(app.home.root.resolve()) else "other"
-    )
+def _chosen_host(app: App, host: str | None) -> str:
+    inside_ga = app.home.is_ga and Path.cwd().is_relative_to(app.home.root.resolve())
+    return host or ("ga" if inside_ga else "other")
 
 
 @command(
@@ -44,35 +31,31 @@ def chosen_host(app: App, host: str | None) -> str:
 )
 @click.argument("query", nargs=-1, required=True)
 @click.option(
-    "--limit", type=click.IntRange(1, 1000), default=10, show_default=True, help="At most this many hits."
+    "--limit", type=click.IntRange(1, 1000), metavar="N", default=10, help="At most N hits. Default: 10."
 )
-@filter_options(types=(*TYPES, *FILE_TYPES))
-@scope_options
-@click.option("--everywhere", is_flag=True, help="Include the notes of other projects and sessions.")
-def search(
-    app: App,
-    query: tuple[str, ...],
-    limit: int,
-    filters: Filters,
-    project: Path | None,
-    session: str,
-    everywhere: bool,
-) -> object:
+@filter_options((*TYPES, *FILE_TYPES))
+@place_options
+@click.option("--all", is_flag=True, help="Also the notes of other projects and sessions.")
+def search(app: App, query: tuple[str, ...], project: Path | None, session: str, **options: Any) -> object:
     """Search every layer, in English or Chinese.
 
     The query is plain text. Put `--` before one that starts with a dash.
     """
-    from ga_memory.search.query import search as find
-
-    here = find_project(app.home, project)
-    hits = find(
-        app.home, " ".join(query), limit, filters, project=here, session=session, everywhere=everywhere
-    )
+    hits = app.memory(project, session).search(" ".join(query), **options)
     for hit in hits:
-        marks = [hit.layer, hit.type, f"by {hit.author}" if hit.author else "", (hit.time or "")[:10]]
-        marks += [hit.status * (hit.status != "active"), "historical" * hit.historical]
+        marks = [
+            hit.id * (hit.id != hit.citation),
+            hit.layer,
+            hit.type,
+            f"by {hit.author}" if hit.author else "",
+        ]
+        marks += [(hit.time or "")[:10], hit.status * (hit.status != "active"), "historical" * hit.historical]
         title = hit.title if not hit.snippet.startswith(hit.title.rstrip("…")) else ""
-        app.say(Styled(hit.citation, "cyan"), Styled(f"  [{', '.join(filter(None, marks))}] ", "dim"), title)
+        app.say(
+            Styled(hit.citation, "cyan"),
+            Styled(f"  [{', '.join(filter(None, marks))}]", "dim"),
+            title and f" {title}",
+        )
         app.say(f"    {hit.snippet}")
     if not hits:
         app.say("Nothing found.")
@@ -90,11 +73,9 @@ def _line_range(ctx: click.Context, param: click.Parameter, value: str | None) -
 
 @command("get", example="ga-memory get latest --depth overview\nga-memory get memory/pdf_sop.md#10-40")
 @click.argument("name", metavar="ID")
-@click.option(
-    "--depth", type=click.Choice(DEPTHS), default="full", show_default=True, help="How much to show."
-)
+@depth_option("full")
 @click.option("--lines", metavar="FIRST-LAST", callback=_line_range, help="Only these lines of the file.")
-@scope_options
+@place_options
 def get(
     app: App, name: str, depth: str, lines: tuple[int, int] | None, project: Path | None, session: str
 ) -> object:
@@ -102,11 +83,7 @@ def get(
 
     ID is one that search printed, a path with or without #LINE or #FIRST-LAST, an SOP's name, or `latest`.
     """
-    from ga_memory.search.reading import get as read
-
-    reading = read(
-        app.home, name, depth, lines=lines, project=find_project(app.home, project), session=session
-    )
+    reading = app.memory(project, session).get(name, depth, lines=lines)
     app.say(reading.text)
     if reading.historical and not app.as_json:
         app.notice("Historical: this may no longer be true.")
@@ -117,17 +94,26 @@ def get(
 
 @command("recall", example='ga-memory recall "deploy the site with docker"')
 @click.argument("text", nargs=-1, required=True)
-@host_option
-@scope_options
+@_host
+@place_options
 @click.option("--quick", is_flag=True, help="Go by triggers alone and skip the cold layers, as hooks do.")
 def recall(
     app: App, text: tuple[str, ...], host: str | None, project: Path | None, session: str, quick: bool
 ) -> object:
     """Show the few lessons, terms and SOPs that a text triggers."""
-    from ga_memory.search import recall as recalling
+    from ga_memory.search.recall import NOTHING_KNOWN, render
 
-    here = find_project(app.home, project)
-    items = recalling.recall(app.home, " ".join(text), project=here, session=session, quick=quick)
-    said = recalling.render(app.home, items, chosen_host(app, host)) or recalling.NOTHING_KNOWN
+    items = app.memory(project, session).recall(" ".join(text), quick=quick)
+    said = render(app.home, items, _chosen_host(app, host)) or NOTHING_KNOWN
     app.say(said)
     return {"results": items, "text": said}
+
+
+@command("context", example="ga-memory context --host claude-code")
+@_host
+@place_options
+def context(app: App, host: str | None, project: Path | None, session: str) -> object:
+    """Print what a new session needs to know, within 80 lines."""
+    found = app.memory(project, session).context(host=_chosen_host(app, host))
+    app.say(found.text or "The memory holds nothing for this session yet.")
+    return found

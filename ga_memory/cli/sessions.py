@@ -11,29 +11,21 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
-from ga_memory.cli.command import App, command
+from ga_memory.api.sessions import FORMATS
+from ga_memory.cli.command import App, Group, command
 from ga_memory.cli.importing import import_sessions
-from ga_memory.cli.terminal import Styled
+from ga_memory.cli.terminal import Styled, in_units
 from ga_memory.cli.turns import add
 from ga_memory.store.text import counted, decode, shorten, split_lines
 
 if TYPE_CHECKING:
     from ga_memory.sessions.conversation import Entry
 
-sessions = click.Group("sessions", help="Archive, read and restore conversations (L4).")
-sessions.add_command(add)
-sessions.add_command(import_sessions)
+sessions = Group("sessions", help="Archive, read and restore conversations (L4).")
 
 _PATH = click.Path(path_type=Path)
-_FORMAT = click.Choice(["zip", "7z"], case_sensitive=False)
+_FORMAT = click.Choice(FORMATS, case_sensitive=False)
 _SPEAKERS = {"user": Styled("User", "green"), "assistant": Styled("Agent", "cyan")}
-
-
-def in_units(size: int) -> str:
-    return next(
-        (f"{size / unit:.1f} {name}" for name, unit in (("GB", 1e9), ("MB", 1e6)) if size >= unit),
-        f"{size / 1e3:.1f} KB",
-    )
 
 
 def _report_errors(app: App, errors: Iterable[str]) -> None:
@@ -91,16 +83,13 @@ def compress(
     A log is deleted only after its archived copy was read back and matched. The default source is
     temp/model_responses. A live session's log always stays.
     """
-    from ga_memory.sessions import compress as compressing
-    from ga_memory.sessions.choosing import Policy
-
     if logs_from:
         lines = split_lines(decode(logs_from.read(), "The list of logs").text)
         sources += tuple(Path(line.strip()) for line in lines if line.strip())
         if not sources:
             raise click.UsageError("The list of logs is empty.")
-    result = compressing.compress(
-        app.home, sources, policy=Policy(keep, idle, min_size), archive_format=kind, folder=folder
+    result = app.memory().sessions.compress(
+        *sources, format=kind, keep=keep, idle=idle, min_size=min_size, to=folder
     )
     app.table(
         (
@@ -135,11 +124,9 @@ def restore(app: App, names: tuple[str, ...], everything: bool, folder: Path | N
     NAME is a session's name, its title, or the name or number of its log. The archive keeps its copy,
     and no file is overwritten.
     """
-    from ga_memory.sessions import restore as restoring
-
     if bool(names) == everything:
         raise click.UsageError("Give the sessions' names, or --all.")
-    result = restoring.restore(app.home, None if everything else names, folder=folder)
+    result = app.memory().sessions.restore(*names, all=everything, to=folder)
     remarks = {"restored": "", "renamed": "(another log has its name)", "present": "(was there already)"}
     app.table(
         (Styled(one.session, "cyan"), one.path, one.title, remarks[one.status]) for one in result.restored
@@ -163,9 +150,7 @@ def restore(app: App, names: tuple[str, ...], everything: bool, folder: Path | N
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Only the N latest.")
 def list_(app: App, kind: str | None, month: datetime | None, limit: int | None) -> object:
     """List archived, raw and recorded sessions, oldest first."""
-    from ga_memory.upkeep.conversations import list_sessions
-
-    result = list_sessions(app.home)
+    result = app.memory().sessions.list()
     found = [
         one
         for one in result.sessions
@@ -200,9 +185,7 @@ def show(app: App, name: str, full: bool, line: int, limit: int | None) -> objec
 
     NAME is a session's name, its title, the name or number of its log, or a raw log's path.
     """
-    from ga_memory.upkeep.conversations import read_session
-
-    session, entries = read_session(app.home, name)
+    session, entries = app.memory().sessions.show(name)
     wanted = (entry for entry in entries if entry.line >= line and (full or entry.role != "thinking"))
     app.say(Styled(f"{session.name} {session.title}".strip(), "bold"), Styled(f"  {session.path}", "dim"))
     shown = []
@@ -233,9 +216,7 @@ def _print_entry(app: App, entry: Entry) -> None:
 @click.argument("months", metavar="[MONTH]...", nargs=-1)
 def verify(app: App, months: tuple[str, ...]) -> object:
     """Read the archives, and check every log in them."""
-    from ga_memory.sessions import verify as verifying
-
-    result = verifying.verify(app.home, months)
+    result = app.memory().sessions.verify(*months)
     for check in result.archives:
         state = Styled("damaged", "red") if check.problems else Styled("ok", "green")
         weaker = f" ({check.without_digest:,} by checksum only)" if check.without_digest else ""
@@ -259,9 +240,7 @@ def verify(app: App, months: tuple[str, ...]) -> object:
 @click.option("--format", "kind", type=_FORMAT, help="Default: archive_format in the config.")
 def repack(app: App, months: tuple[str, ...], kind: str | None) -> object:
     """Convert archives between zip and 7z."""
-    from ga_memory.sessions import repack as repacking
-
-    result = repacking.repack(app.home, kind, months)
+    result = app.memory().sessions.repack(*months, format=kind)
     app.table(
         (
             Path(one.source).name,
@@ -276,3 +255,7 @@ def repack(app: App, months: tuple[str, ...], kind: str | None) -> object:
         app.say(f"There is no archive to convert to {result.format}; --format chooses the format.")
     _report_errors(app, result.errors)
     return result
+
+
+sessions.add_command(add)
+sessions.add_command(import_sessions)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from ga_memory.api.results import fields_of
 from ga_memory.cli.command import App, command
 from ga_memory.cli.terminal import Styled
-from ga_memory.notes.projects import find_project
 from ga_memory.store.text import counted, shorten
 
 _LINES = {
@@ -21,10 +20,9 @@ _MAX_OF_A_TOPIC = 5
 @command("status", example="ga-memory status")
 def status(app: App) -> object:
     """Show what the home holds and what needs attention."""
-    from ga_memory.api import status as reporting
     from ga_memory.hosts.health import check_hosts
 
-    found = reporting.status(app.home, find_project(app.home))
+    found = app.memory().status()
     connected = check_hosts(app.home, found)
     rows = [("Home", f"{found.home} ({found.kind})")]
     for label, line in _LINES.items():

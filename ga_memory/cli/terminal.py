@@ -38,6 +38,11 @@ def inert(text: str) -> str:
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
+def in_units(size: int) -> str:
+    name, unit = next((pair for pair in (("GB", 1e9), ("MB", 1e6)) if size >= pair[1]), ("KB", 1e3))
+    return f"{size / unit:.1f} {name}"
+
+
 def print_json(document: object) -> None:
     # Escapes keep the document whole on a console, such as a GBK one, that lacks some characters.
     escape = "utf" not in (sys.stdout.encoding or "").lower()

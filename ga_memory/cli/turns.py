@@ -8,9 +8,8 @@ from pathlib import Path
 import click
 
 from ga_memory.cli.command import App, command
-from ga_memory.cli.note import project_option
-from ga_memory.notes.projects import find_project
-from ga_memory.store.text import counted, decode
+from ga_memory.cli.options import project_option
+from ga_memory.store.text import counted, decode, split_lines
 
 _EXAMPLE = """echo '{"session": "s1", "turn": 1, "role": "user", "text": "Hi"}' | ga-memory sessions add"""
 _SHOWN = 10
@@ -26,14 +25,12 @@ def add(app: App, no_save: bool, project: Path | None) -> object:
     stored once, however often it is sent. The user's standing wishes go into the human ledger.
     """
     from ga_memory.notes.listing import as_json
-    from ga_memory.upkeep.record import parse_lines, record_turns
 
     if sys.stdin.isatty():
         raise click.UsageError("Pipe the turns in as JSON lines; --help has an example.")
-    here = project or find_project(app.home)
-    text = decode(sys.stdin.buffer.read(), "Standard input").text
-    turns, bad = parse_lines(text, app.home.label(here) if here else "")
-    recorded = record_turns(app.home, turns, save=not no_save)
+    lines = split_lines(decode(sys.stdin.buffer.read(), "Standard input").text)
+    recorded = app.memory(project).sessions.add(lines, save=not no_save)
+    bad = recorded.rejected
     others = {"already there": recorded.repeated, "not saved" if no_save else "empty": recorded.skipped}
     app.say(
         f"Recorded {counted(recorded.added, 'turn')}",
@@ -47,4 +44,4 @@ def add(app: App, no_save: bool, project: Path | None) -> object:
     if bad:
         app.notice(f"Correct {counted(len(bad), 'line')} and send the input again; no turn is stored twice.")
     app.failed = bool(bad)
-    return vars(recorded) | {"wishes": [as_json(wish) for wish in recorded.wishes], "rejected": bad}
+    return vars(recorded) | {"wishes": [as_json(wish) for wish in recorded.wishes]}

@@ -1,4 +1,4 @@
-"""The `tidy` and `heartbeat` commands."""
+"""`tidy`, `heartbeat`, `pause` and `resume`."""
 
 from __future__ import annotations
 
@@ -9,9 +9,8 @@ from pathlib import Path
 import click
 
 from ga_memory.cli.command import App, command
-from ga_memory.cli.note import project_option
+from ga_memory.cli.options import project_option, together
 from ga_memory.cli.terminal import Part, Styled
-from ga_memory.notes.projects import find_project
 from ga_memory.store.text import counted, shorten
 
 _SHOWN_OF_A_KIND = 15
@@ -31,9 +30,7 @@ def tidy(app: App, apply: bool, project: Path | None) -> object:
     Pins are demoted after 30 days without update. Expired notes, and any after 90 days, move to L4;
     `note restore` brings one back. SOPs and the user's standing wishes never age.
     """
-    from ga_memory.upkeep import tidy as tidying
-
-    result = tidying.tidy(app.home, project or find_project(app.home), apply=apply)
+    result = app.memory(project).tidy(apply=apply)
     _show(app, [(found.kind, found.id, f"{found.path}: {found.message}") for found in result.findings])
     _show(
         app,
@@ -85,24 +82,22 @@ def _share(context: click.Context, option: click.Parameter, given: str) -> float
     callback=_share,
     help="How full the context is: 65, 65% or 0.65. Past 60% the session is flushed.",
 )
-@click.option("--session", metavar="ID", help="The session to flush. Default: the one recorded last.")
+@click.option(
+    "--session", default="", metavar="ID", help="The session to flush. Default: the one recorded last."
+)
 @project_option
-def heartbeat(app: App, context_used: float, session: str | None, project: Path | None) -> object:
+def heartbeat(app: App, context_used: float, session: str, project: Path | None) -> object:
     """Do the routine upkeep, from cron or a host.
 
     It keeps the daily log, lists weekly what deserves distilling, and moves past months' logs to L4.
     """
-    from ga_memory.upkeep import heartbeat as beating
-
-    app.home.background = True
-    here = project or find_project(app.home)
-    beat = beating.heartbeat(app.home, session=session, context_used=context_used, project=here)
+    beat = app.memory(project, session).heartbeat(context_used=context_used)
     lines = [
         beat.paused and "Writing is paused; `ga-memory resume` ends the pause.",
         beat.wishes and f"New standing wishes: {', '.join(beat.wishes)}",
-        beat.logged and f"Logged {counted(beat.logged, 'event')} in {beat.log}",
-        beat.flushed
-        and f"Flushed {counted(beat.flushed, 'entry', 'entries')} of session {beat.session} to {beat.log}",
+        beat.logged and f"Logged {counted(beat.logged, 'event')}.",
+        beat.flushed and f"Flushed {counted(beat.flushed, 'entry', 'entries')} of session {beat.session}.",
+        *(f"Daily log: {path}" for path in beat.logs),
         beat.state and f"Saved the session's state in {beat.state}",
         beat.unsaved_work and f"Unsaved work: {beat.unsaved_work}",
         beat.distil and "\n- ".join(["Worth distilling this week:", *beat.distil]),
@@ -110,3 +105,30 @@ def heartbeat(app: App, context_used: float, session: str | None, project: Path 
     ]
     app.say("\n".join(str(line) for line in lines if line) or "Nothing was due.")
     return beat
+
+
+_directions = together(
+    click.option("--reading", "--read", is_flag=True, help="Only reading: search, recall, lists and so on."),
+    click.option("--writing", "--write", is_flag=True, help="Only the saving of notes, facts and turns."),
+)
+
+
+@command("pause", example="ga-memory pause --writing", writes=True)
+@_directions
+def pause(app: App, reading: bool, writing: bool) -> object:
+    """Stop memory from being read or written, until `resume`.
+
+    `forget`, `note export` and `backup` keep working.
+    """
+    state = app.memory().pause(reading=reading, writing=writing)
+    app.say(state.describe())
+    return {"paused": state}
+
+
+@command("resume", example="ga-memory resume", writes=True)
+@_directions
+def resume(app: App, reading: bool, writing: bool) -> object:
+    """End a pause."""
+    state = app.memory().resume(reading=reading, writing=writing)
+    app.say(state.describe())
+    return {"paused": state}

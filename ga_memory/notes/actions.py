@@ -31,21 +31,20 @@ class Saved:
     known: bool
 
 
-def add_note(home: Home, draft: Note, *, supersedes: str | None = None) -> Saved:
-    """Store a note. `supersedes` names one that it replaces, beside those that it plainly contradicts."""
+def add_note(home: Home, draft: Note, *, supersedes: Note | None = None) -> Saved:
+    """Store a note. `supersedes` is one that it replaces, beside those that it plainly contradicts."""
     require_writing(home)
     _check_reach(draft)
-    old = ledger.find_note(home, supersedes, draft.project) if supersedes else None
     with writing(home, "note add") as tx:
         planned = len(tx.changes)
-        note, superseded = Statements(tx).add(draft, replacing=old)
+        note, superseded = Statements(tx).add(draft, replacing=supersedes)
         tx.summary = f"{note.type} {note.id}"
         return Saved(note, superseded, known=len(tx.changes) == planned)
 
 
-def edit_note(home: Home, name: str, changes: dict[str, Any], *, by: str, here: Path | None = None) -> Saved:
+def edit_note(home: Home, note: Note, changes: dict[str, Any], *, by: str, here: Path | None) -> Saved:
     """Change fields of a note, on behalf of `by`. The user's earlier wording is kept as a superseded note."""
-    with _changing(home, "note edit", name, here) as (tx, old):
+    with _changing(home, "note edit", note) as (tx, old):
         derived = "" if old.title == title_of(old.text) else old.title
         new = replace(replace(old, title=derived, updated=now()), **changes)
         if new.scope == "project" and not new.project:
@@ -61,9 +60,9 @@ def edit_note(home: Home, name: str, changes: dict[str, Any], *, by: str, here: 
         return Saved(ledger.plan_change(tx, old, new), kept, known=False)
 
 
-def pin_note(home: Home, name: str, *, pinned: bool = True, here: Path | None = None) -> Saved:
+def pin_note(home: Home, note: Note, *, pinned: bool = True) -> Saved:
     """Put a note into the hot set, bringing it back from L4 if need be, or take it out."""
-    with _changing(home, "note pin" if pinned else "note unpin", name, here) as (tx, old):
+    with _changing(home, "note pin" if pinned else "note unpin", note) as (tx, old):
         if pinned and (old.status != "active" or old.expired):
             raise GaMemoryError(
                 f"Note {old.id} is {'expired' if old.expired else old.status}, so it would not be shown.",
@@ -76,17 +75,18 @@ def pin_note(home: Home, name: str, *, pinned: bool = True, here: Path | None = 
         )
 
 
-def finish_note(home: Home, name: str, *, here: Path | None = None) -> Saved:
+def finish_note(home: Home, note: Note | str, *, here: Path | None = None) -> Saved:
     """Close an open loop, or take any other note out of force."""
-    with _changing(home, "note done", name, here) as (tx, old):
+    note = ledger.find_note(home, note, here) if isinstance(note, str) else note
+    with _changing(home, "note done", note) as (tx, old):
         return _save(
             tx, old, old if old.status == "done" else replace(old, status="done", pinned=False, updated=now())
         )
 
 
-def approve_note(home: Home, name: str, *, here: Path | None = None) -> Saved:
+def approve_note(home: Home, note: Note) -> Saved:
     """Move an agent's note into the human ledger, with its scope and source as they are."""
-    with _changing(home, "note approve", name, here) as (tx, old):
+    with _changing(home, "note approve", note) as (tx, old):
         if old.author == "user":
             return Saved(old, [], known=True)
         extra = old.extra | {"approved": now().date().isoformat()}
@@ -94,21 +94,20 @@ def approve_note(home: Home, name: str, *, here: Path | None = None) -> Saved:
         return Saved(*Statements(tx).settle(old, approved), known=False)
 
 
-def restore_note(home: Home, name: str, *, here: Path | None = None) -> Saved:
+def restore_note(home: Home, note: Note) -> Saved:
     """Put a retired, expired, done or superseded note back in force."""
-    with _changing(home, "note restore", name, here) as (tx, old):
+    with _changing(home, "note restore", note) as (tx, old):
         if old.in_force:
             return Saved(old, [], known=True)
         return Saved(*Statements(tx).settle(old, _in_force(old)), known=False)
 
 
 @contextmanager
-def _changing(home: Home, command: str, name: str, here: Path | None) -> Iterator[tuple[Transaction, Note]]:
+def _changing(home: Home, command: str, note: Note) -> Iterator[tuple[Transaction, Note]]:
     require_writing(home)
-    found = ledger.find_note(home, name, here)
     with writing(home, command) as tx:
-        tx.summary = f"{found.type} {found.id}"
-        yield tx, ledger.reread(tx, found)
+        tx.summary = f"{note.type} {note.id}"
+        yield tx, ledger.reread(tx, note)
 
 
 def _save(tx: Transaction, old: Note, new: Note) -> Saved:
@@ -127,7 +126,7 @@ def _check_reach(note: Note) -> None:
             "Keep the text in a file, and note its path and gist.",
         )
     if note.scope == "session" and not note.session:
-        raise GaMemoryError("A session note needs its session.", "Add --session ID.")
+        raise GaMemoryError("A session note needs its session.", "Name it with --session ID.")
     if note.scope == "project" and not note.project:
         raise GaMemoryError("This folder belongs to no project.", "Add --project DIR, or use --scope global.")
 

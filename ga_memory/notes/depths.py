@@ -11,6 +11,7 @@ from ga_memory.store.text import estimate_tokens, shorten, split_lines
 # Below what the views promise, because an id costs a tokenizer more than the estimate says.
 _TITLE_TOKENS = 12
 _OVERVIEW_TOKENS = 38
+_GIST_CHARACTERS = 400
 _LABELS = {
     "summary": r"summary|overview|tl;?dr|摘要|概述|总结",
     "decision": r"(?:key )?decisions?\b.{0,20}|decided|(?:关键)?决[策定].{0,8}",
@@ -57,6 +58,12 @@ def catalog_line(note: Note) -> str:
     state = state or ("expired" if note.expired else "pinned" if note.pinned else "")
     kind = f"{note.type}, {state}" if state else note.type
     return f"{note.id} [{kind}] {clip(note.title, _TITLE_TOKENS - 2 * bool(state))}"
+
+
+def gist(note: Note) -> str:
+    """What an agent is shown of a note without asking for it: one line, with the title if that adds to it."""
+    text = note.text[: _GIST_CHARACTERS * 10]
+    return shorten(text if note.title.rstrip("…") in text else f"{note.title}: {text}", _GIST_CHARACTERS)
 
 
 def overview(text: str) -> Overview:

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 from dataclasses import replace
-from datetime import datetime, timezone
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ga_memory.notes.depths import title_of
-from ga_memory.notes.model import AUTHORS, SCOPES, TYPES, Note
+from ga_memory.notes.model import AUTHORS, SCOPES, TYPES, Note, precedence
 from ga_memory.notes.page import parse_note, render_note
 from ga_memory.notes.places import LEDGERS, Shelf, ledger_folder, note_files, shelf_of, shelves
 from ga_memory.notes.projects import plan_project
+from ga_memory.notes.times import local_time
 from ga_memory.notes.turns import clean, has_injection
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.files import PRIVATE, digest
@@ -28,17 +27,11 @@ if TYPE_CHECKING:
 _LIST_HINT = "`ga-memory note list --all` shows every note with its id."
 
 
-def note_paths(home: Home, project: Path | None = None, *, retired: bool = True) -> list[Path]:
-    """The files of the home's notes, and of those of every known project and of `project`."""
-    found = shelves(home, project, retired=retired)
-    return [Path(name) for shelf in found for name in sorted(note_files(shelf.folder))]
-
-
 def read_note(home: Home, path: Path, data: bytes | None = None) -> Note:
     """Read a note's file, or `data` as its content. Raises GaMemoryError if that is not text."""
     shelf = shelf_of(home, path) or Shelf(path.parent)
     inside = path.parts[len(shelf.folder.parts) :]
-    modified = datetime.fromtimestamp(int(path.stat().st_mtime) if path.exists() else 0, timezone.utc)
+    written = path.stat().st_mtime_ns if path.exists() else 0
     label = home.label(path)
     place = Note(
         "",
@@ -47,8 +40,8 @@ def read_note(home: Home, path: Path, data: bytes | None = None) -> Note:
         author="user" if inside[0].lower() == LEDGERS["user"] else "agent",
         scope="project" if shelf.project else "global",
         project=shelf.project,
-        created=modified,
-        updated=modified.astimezone(),
+        updated=local_time(written / 1e9),
+        written=written,
         retired=shelf.retired,
         path=label,
     )
@@ -65,34 +58,17 @@ def read_notes(home: Home, paths: Iterable[Path]) -> list[Note]:
             continue
         except (GaMemoryError, OSError) as error:
             home.listener.notice(f"Skipped a note: {error}")
-    return sorted(notes, key=lambda note: (note.author == "user", note.updated), reverse=True)
+    return sorted(notes, key=precedence, reverse=True)
 
 
 def load_notes(home: Home, project: Path | None = None, *, retired: bool = False) -> list[Note]:
-    """Every note, other projects' included; `Note.applies` and `Note.in_force` narrow them down."""
-    return read_notes(home, note_paths(home, project, retired=retired))
+    """Every note as its file has it, other projects' included. To list notes, ask `search.notes`."""
+    found = shelves(home, project, retired=retired)
+    return read_notes(home, (Path(name) for shelf in found for name in sorted(note_files(shelf.folder))))
 
 
-def find_note(home: Home, name: str, project: Path | None = None) -> Note:
-    """The note with this id, unique start of an id, or path. `latest` is the one changed last."""
-    paths = note_paths(home, project)
-    given = {home.locate(name), Path(os.path.abspath(name))}
-    likely = [path for path in paths if path.stem.endswith(f"-{name}") or path in given]
-    found = [note for note in read_notes(home, likely) if note.id == name or home.locate(note.path) in given]
-    if not found:
-        notes = read_notes(home, paths)
-        if name == "latest" and notes:
-            return max(notes, key=lambda note: (note.updated, home.locate(note.path).stat().st_mtime_ns))
-        found = [note for note in notes if note.id == name]
-        found = found or [note for note in notes if len(name) >= 4 and note.id.startswith(name)]
-    if not found:
-        raise GaMemoryError(f"No note has the id {name}.", _LIST_HINT)
-    if len(found) > 1:
-        raise GaMemoryError(
-            f"{name} fits {len(found)} notes.",
-            f"Give one of their paths: {', '.join(note.path for note in found[:5])}",
-        )
-    return found[0]
+def find_note(home: Home, name: str, project: Path | None = None) -> Note:  # Goes with its last caller.
+    return next(note for note in load_notes(home, project, retired=True) if note.id.startswith(name))
 
 
 def prepare(home: Home, draft: Note) -> Note:

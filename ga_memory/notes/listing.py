@@ -1,13 +1,12 @@
-"""Notes for reading: a filtered list at some depth, and everything for the user to take away."""
+"""Notes for reading: as JSON at some depth, and everything for the user to take away."""
 
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from ga_memory.notes.depths import overview
-from ga_memory.notes.filters import Filters
 from ga_memory.notes.ledger import load_notes
 from ga_memory.notes.model import Note
 from ga_memory.notes.turns import Turn, read_turns, turn_paths
@@ -15,26 +14,10 @@ from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.files import PRIVATE
 from ga_memory.store.formats import Json
 from ga_memory.store.home import Home
-from ga_memory.store.pause import require_reading
-from ga_memory.store.secrets import mask_secrets
 
 LEDGER_TITLES = {"user": "From the user", "agent": "From agents (advice until approved)"}
 _CATALOG_FIELDS = ("id", "type", "title", "author", "scope", "tags", "status", "pinned", "layer", "path")
 _FURTHER_FIELDS = ("line", "session", "source", "purpose", "supersedes")
-
-
-def list_notes(
-    home: Home, filters: Filters, *, project: Path | None, session: str = "", everything: bool = False
-) -> list[Note]:
-    """The notes in force in this project, secrets masked. `everything` adds the rest, and other projects'."""
-    require_reading(home)
-    cold = "L4" in filters.layers
-    return [
-        replace(note, text=mask_secrets(note.text), title=mask_secrets(note.title))
-        for note in load_notes(home, project, retired=everything or cold)
-        if filters.admits(note) and session in ("", note.session)
-        if everything or note.retired or (note.in_force and note.applies(project, note.session))
-    ]
 
 
 def as_json(note: Note, depth: str = "full") -> Json:

@@ -22,6 +22,7 @@ class Note:
     `author`, `retired` and, for a project's notes, `project` follow from where the file lies.
     `path` is the home's label for the file, and `line` the line on which `text` starts.
     `extra` holds the front matter that is not ours, so that rewriting a note keeps it.
+    `written` is the file's time in nanoseconds, and `fault` what is wrong with its front matter.
     """
 
     text: str
@@ -45,6 +46,8 @@ class Note:
     path: str = ""
     line: int = 1
     extra: dict[str, object] = field(default_factory=dict, repr=False, compare=False)
+    written: int = field(default=0, repr=False, compare=False)
+    fault: str = field(default="", repr=False, compare=False)
 
     @property
     def layer(self) -> str:
@@ -64,3 +67,8 @@ class Note:
         if self.scope == "session":
             return bool(session) and self.session == session
         return self.scope == "global" or (project is not None and self.project == project)
+
+
+def precedence(note: Note) -> tuple[bool, datetime, int]:
+    """Sorted downward by this, the user's notes come before the agent's, each newest first."""
+    return note.author == "user", note.updated, note.written

@@ -12,7 +12,16 @@ from ga_memory.store.frontmatter import Page, parse_page, render_page
 from ga_memory.store.home import Home
 from ga_memory.store.text import split_lines
 
-_OURS = frozenset(Note.__dataclass_fields__) - {"text", "retired", "path", "line", "extra"}
+_OURS = frozenset(Note.__dataclass_fields__) - {
+    "text",
+    "retired",
+    "path",
+    "line",
+    "extra",
+    "written",
+    "fault",
+}
+_DATES = ("created", "updated", "expires")
 _YES = ("true", "yes", "y", "on", "1", "是")
 _STATUSES = {"superseded": "superseded"} | dict.fromkeys(
     ("done", "closed", "resolved", "完成", "已完成"), "done"
@@ -51,6 +60,8 @@ def parse_note(home: Home, text: str, place: Note) -> Note:
         path=place.path,
         line=page.body_line + blank,
         extra={key: value for key, value in page.fields.items() if key not in _OURS},
+        written=place.written,
+        fault=_fault(page),
     )
 
 
@@ -76,6 +87,13 @@ def render_note(home: Home, note: Note) -> str:
         "supersedes": list(note.supersedes),
     }
     return render_page({key: value for key, value in fields.items() if value} | note.extra, note.text + "\n")
+
+
+def _fault(page: Page) -> str:
+    if not page.fields:
+        return "has no front matter; `ga-memory note edit ID` adds it"
+    odd = (key for key in _DATES if page.text(key) and not parse_time(page.text(key)))
+    return next((f"`{key}: {page.text(key)}` is ignored; write a date as 2026-03-01" for key in odd), "")
 
 
 def _spelling(key: str) -> str:

@@ -59,5 +59,9 @@ def note_files(folder: Path) -> Iterator[str]:
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".")]
         for name in names:
-            if name.lower().endswith(SUFFIXES) and not name.startswith((".", "~$")):
+            if is_note_name(name):
                 yield f"{parent}{os.sep}{name}"
+
+
+def is_note_name(name: str) -> bool:
+    return name.lower().endswith(SUFFIXES) and not name.startswith((".", "~$"))

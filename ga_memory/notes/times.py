@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from datetime import datetime, timedelta
+from contextlib import suppress
+from datetime import datetime, timedelta, timezone
 
 from ga_memory.store.clock import now
+from ga_memory.store.errors import GaMemoryError
 
-_STAMP = (
-    r"(?ai)(\d{4})[-/.年]?(\d\d?)[-/.月]?(\d\d?)日?"
-    r"(?:[T ]+(\d\d?):?(\d\d)(?::?(\d\d)(?:[.,]\d+)?)? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?)?"
-)
+_DATE = r"(?ai)(\d{4})[-/.年]?(\d\d?)[-/.月]?(\d\d?)日?"
+_STAMP = _DATE + r"(?:[T ]+(\d\d?):?(\d\d)(?::?(\d\d)(?:[.,]\d+)?)? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?)?"
 _HOURS = {"h": 1, "d": 24, "w": 7 * 24, "m": 30 * 24, "y": 365 * 24}
 
 
@@ -36,12 +36,26 @@ def parse_time(text: str) -> datetime | None:
         return moment.replace(tzinfo=now().tzinfo)
 
 
-def parse_moment(text: str, *, ahead: bool = False) -> datetime | None:
-    """A time, or a span such as 12h, 7d, 2w, 3m or 1y counted back from now, or `ahead` of it."""
-    span = re.fullmatch(r"(?a)(\d{1,4}) ?([hdwmy])", text.strip().lower())
-    if not span:
-        return parse_time(text)
-    try:
-        return now() + timedelta(hours=int(span[1]) * _HOURS[span[2]] * (1 if ahead else -1))
-    except OverflowError:
-        return None
+def parse_moment(text: str, *, ahead: bool = False, day_end: bool = False) -> datetime:
+    """A time, or a span such as 12h, 7d, 2w, 3m or 1y counted back from now, or `ahead` of it.
+
+    With `day_end`, a bare date includes its whole day.
+    """
+    with suppress(OverflowError):
+        if span := re.fullmatch(r"(?a)(\d{1,4}) ?([hdwmy])", text.strip().lower()):
+            return now() + timedelta(hours=int(span[1]) * _HOURS[span[2]] * (1 if ahead else -1))
+        if moment := parse_time(text):
+            is_date = re.fullmatch(_DATE, text.strip())
+            return moment + timedelta(days=1, seconds=-1) if day_end and is_date else moment
+    raise GaMemoryError(
+        f"{text!r} is not a time.", "Give a date such as 2026-03-01, or a span such as 12h, 7d or 2w."
+    )
+
+
+def local_time(timestamp: float) -> datetime:
+    """Seconds since 1970 as local time, to the second."""
+    moment = datetime.fromtimestamp(0, timezone.utc)
+    with suppress(ValueError, OverflowError, OSError):  # Windows knows no local time before 1970.
+        moment += timedelta(seconds=int(timestamp))
+        return moment.astimezone()
+    return moment

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ga_memory.notes.places import SUFFIXES, shelves
+from ga_memory.notes.places import is_note_name, shelves
 from ga_memory.store.home import Home
 
 UNSETTLED = 0
@@ -27,10 +27,6 @@ class Area(NamedTuple):
     deep: bool = True
     skip: tuple[Path, ...] = ()
 
-    @property
-    def is_hot(self) -> bool:
-        return self.kind in ("top", "notes")
-
 
 class Listing(NamedTuple):
     """One folder's own stamp, and that of each file in it."""
@@ -46,9 +42,9 @@ def areas(home: Home, project: Path | None) -> list[Area]:
     retired = tuple(shelf.folder for shelf in found if shelf.retired)
     return [
         Area("top", home.memory, deep=False),
-        *(Area("notes", shelf.folder, _is_note) for shelf in found if not shelf.retired),
+        *(Area("notes", shelf.folder, is_note_name) for shelf in found if not shelf.retired),
         Area("trees", home.memory, skip=(home.notes, home.l4)),
-        *(Area("retired", folder, _is_note) for folder in retired),
+        *(Area("retired", folder, is_note_name) for folder in retired),
         Area("cold", home.l4, lambda name: not name.endswith(".py"), skip=retired),
         Area("logs", home.raw_logs, _is_log, deep=False),
         Area("logs", home.temp, _is_log, deep=False),
@@ -117,10 +113,6 @@ def _stamp(status: os.stat_result, moment: int) -> int:
         return UNSETTLED
     # The change time gives away an edit whose author set the modification time back.
     return hash((status.st_size, modified, status.st_ctime_ns))
-
-
-def _is_note(name: str) -> bool:
-    return name.lower().endswith(SUFFIXES) and not name.startswith("~$")
 
 
 def _is_log(name: str) -> bool:

@@ -7,24 +7,24 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from ga_memory.notes.depths import clip, title_of
+from ga_memory.notes.depths import clip, gist, title_of
 from ga_memory.notes.times import parse_time
 from ga_memory.notes.turns import parse_turns, turns_folder
 from ga_memory.search import cues
 from ga_memory.search.areas import Area
 from ga_memory.search.model import Document, Passage
-from ga_memory.search.passages import masked, of_message, of_page
+from ga_memory.search.passages import masked, masked_note, of_message, of_page
 from ga_memory.search.view import plain
 from ga_memory.store.home import Home
 from ga_memory.store.injections import without_injections
-from ga_memory.store.text import decode, decode_or_none, shorten, split_lines
+from ga_memory.store.text import decode, decode_or_none, split_lines
 
 HISTORIES = "all_histories.txt"
 MAX_PROSE_BYTES = 64 << 20
 MAX_OTHER_BYTES = 1 << 20
 _PROSE = (".md", ".markdown", ".txt")
 _SCRIPTS = (".py", ".sh", ".ps1", ".js", ".mjs", ".ts", ".bat", ".cmd")
-_SUMMARY_CHARACTERS = 400
+_ABOUT_CHARACTERS = 400
 _OPENING_TOKENS = 24
 
 
@@ -47,7 +47,7 @@ def place(home: Home, area: Area, path: Path) -> tuple[str, str]:
     """A file's layer and type. Any note's type is `note` until it has been read."""
     suffix = path.suffix.lower()
     if area.kind in ("notes", "retired"):
-        return "L3" if area.is_hot else "L4", "note"
+        return "L3" if area.kind == "notes" else "L4", "note"
     if area.kind == "cold" and suffix == ".jsonl" and path.is_relative_to(turns_folder(home)):
         return "L4", "turn"
     if area.kind in ("cold", "logs"):
@@ -60,7 +60,7 @@ def place(home: Home, area: Area, path: Path) -> tuple[str, str]:
     return "L3", "sop" if suffix == ".md" and in_sop else "file"
 
 
-def timestamp(text: str) -> float | None:
+def _timestamp(text: str) -> float | None:
     moment = parse_time(text)
     return moment.timestamp() if moment else None
 
@@ -68,9 +68,10 @@ def timestamp(text: str) -> float | None:
 def _note(home: Home, path: Path) -> Document:
     from ga_memory.notes.ledger import read_note
 
-    note = read_note(home, path)
-    text, title, tags = masked(note.text), masked(note.title), [masked(tag) for tag in note.tags]
-    head = [title if note.title != title_of(note.text) else _opening(text), *tags, masked(note.purpose)]
+    stored = read_note(home, path)
+    note = masked_note(stored)
+    text, title, tags = note.text, note.title, note.tags
+    head = [title if stored.title != title_of(stored.text) else _opening(text), *tags, note.purpose]
     named = [] if path.stem.endswith(note.id) else [path.stem]
     time = note.updated.timestamp()
     recalled = note.type != "state" and not note.retired
@@ -90,10 +91,11 @@ def _note(home: Home, path: Path) -> Document:
         expires=note.expires.timestamp() if note.expires else None,
         status="retired" if note.retired and note.status == "active" else note.status,
         pinned=note.pinned,
-        summary=shorten(text if title.rstrip("…") in text else f"{title}: {text}", _SUMMARY_CHARACTERS),
+        summary=gist(note),
         passages=of_page(text, note.line, " ".join([*head, *map(masked, named)])),
         keys=cues.as_keys(phrases) if recalled else (),
-        about=cues.as_about(f"{title} {text[:_SUMMARY_CHARACTERS]}") if recalled and advice else "",
+        about=cues.as_about(f"{title} {text[:_ABOUT_CHARACTERS]}") if recalled and advice else "",
+        whole_note=note,
     )
 
 
@@ -104,7 +106,7 @@ def _turns(path: Path) -> Iterator[Document]:
         projects[turn.session] = turn.project
         passages = sessions.setdefault(turn.session, [])
         passages += of_message(
-            masked(turn.text), line, turn.role, timestamp(turn.time), json.dumps(turn.turn)
+            masked(turn.text), line, turn.role, _timestamp(turn.time), json.dumps(turn.turn)
         )
     for session, passages in sessions.items():
         name, project = masked(session), plain(projects[session])

@@ -7,6 +7,7 @@ import sqlite3
 import zlib
 from collections.abc import Callable
 from contextlib import closing, suppress
+from json import JSONDecodeError
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,6 +19,7 @@ from ga_memory.store.version import VERSION
 
 T = TypeVar("T")
 
+_DAMAGE = (sqlite3.DatabaseError, UnicodeDecodeError, JSONDecodeError)
 _PATIENCE_SECONDS = 600
 _QUICK_PATIENCE_SECONDS = 0.5
 # Another release may split text or mask secrets differently.
@@ -45,7 +47,7 @@ def ask(
                 return answer(db)
         except OSError:
             break
-        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+        except _DAMAGE as error:
             if is_busy(error):
                 raise GaMemoryError(
                     "Another ga-memory command is updating the search index.", "Try again when it has ended."
@@ -78,7 +80,7 @@ def _connect(home: Home, quick: bool) -> sqlite3.Connection:
 
 def _ask_in_memory(home: Home, answer: Callable[[sqlite3.Connection], T]) -> T:
     """For a home that cannot be written to: start from its index if that is sound, else from nothing."""
-    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
+    with suppress(*_DAMAGE), closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
         with closing(sqlite3.connect(f"{index_path(home).as_uri()}?mode=ro", uri=True)) as stored:
             stored.backup(db)
         return answer(db)

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+if TYPE_CHECKING:
+    from ga_memory.notes.model import Note
+
+LAYERS = ("L1", "L2", "L3", "L4")
 SPOKEN = ("turn", "log")
 """The types of document whose passages are the messages of a conversation."""
 FILE_TYPES = ("index", "fact", "sop", "script", "file", *SPOKEN)
@@ -60,3 +64,4 @@ class Document(NamedTuple):
     keys: Sequence[str] = ()
     name: str = ""
     about: str = ""
+    whole_note: Note | None = None

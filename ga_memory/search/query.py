@@ -7,24 +7,23 @@ import sqlite3
 import time
 from collections import Counter
 from dataclasses import dataclass
-from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
-from ga_memory.notes.filters import Filters
+from ga_memory.notes.times import local_time
+from ga_memory.search.filters import Filters, filtered
 from ga_memory.search.index import ask
 from ga_memory.search.model import SPOKEN
 from ga_memory.search.ranking import Ranked, rank
 from ga_memory.search.schema import POSITION_BITS, unpacked
 from ga_memory.search.snippets import snippet
 from ga_memory.search.terms import query_terms
-from ga_memory.search.view import EVERYTHING, View, filtered, in_scope
+from ga_memory.search.view import View
 from ga_memory.store.home import Home
 from ga_memory.store.pause import require_reading
 
 MAX_QUERY_CHARACTERS = 4000
 MEMBER_MARK = "::"
 _FURTHER_PASSAGE = 0.6
-_EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 
 
 @dataclass(frozen=True)
@@ -72,9 +71,7 @@ def search(
 ) -> list[Hit]:
     """The best hits first. Notes of other projects and sessions are left out, unless `everywhere`."""
     require_reading(home)
-    filters = filters or Filters()
-    any_session = filters.scope == "session" and not session
-    view = filtered(EVERYTHING if everywhere or any_session else in_scope(home, project, session), filters)
+    view = filtered(home, filters or Filters(), project, session, everywhere=everywhere)
     return ask(home, lambda db: find(db, query, view, limit), project)
 
 
@@ -139,17 +136,8 @@ def _hit(row: sqlite3.Row, ranked: Ranked, terms: list[str]) -> Hit:
         status=status,
         author=row["author"] or row["speaking"] or None,
         scope=row["scope"],
-        time=_iso(row["moment"]),
+        time=None if row["moment"] is None else local_time(row["moment"]).isoformat(),
         member=member,
         session=row["session"] or None,
         turn=json.loads(row["turn"]) if row["turn"] else None,
     )
-
-
-def _iso(seconds: float | None) -> str | None:
-    if seconds is None:
-        return None
-    try:
-        return (_EPOCH + timedelta(seconds=int(seconds))).astimezone().isoformat()
-    except (ValueError, OverflowError, OSError):
-        return None

@@ -4,21 +4,18 @@ from __future__ import annotations
 
 import os
 import re
-import sqlite3
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ga_memory.notes.depths import catalog_line, clip, overview, title_of
-from ga_memory.notes.ledger import find_note, read_note
+from ga_memory.notes.ledger import read_note
 from ga_memory.notes.model import Note
 from ga_memory.notes.turns import read_turns
 from ga_memory.search.areas import Area, area_of
 from ga_memory.search.documents import is_archive, place
-from ga_memory.search.index import ask
-from ga_memory.search.passages import masked
+from ga_memory.search.notes import UnknownNoteError, find_note
+from ga_memory.search.passages import masked, masked_note
 from ga_memory.search.query import MEMBER_MARK, cite
-from ga_memory.search.schema import unpacked
-from ga_memory.search.view import in_scope, plain
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.frontmatter import parse_page
 from ga_memory.store.home import Home
@@ -104,50 +101,17 @@ def _resolve(home: Home, name: str, project: Path | None, session: str) -> _Targ
         path = Path(os.path.abspath(candidate))
         if os.path.isfile(path) and (area := area_of(home, project, path)):
             return _Target(path, area, member or None)
-    if label := ask(home, lambda db: _indexed(db, home, name, project, session), project, "hot"):
-        path = home.locate(label)
-    elif re.fullmatch(r"[\w.-]{4,40}", name) and name != "latest":
-        path = _unindexed_note(home, name, project)
-    else:
-        raise _unknown(name)
-    if area := area_of(home, project, path):
-        return _Target(path, area)
-    raise _unknown(name)
-
-
-def _indexed(db: sqlite3.Connection, home: Home, name: str, project: Path | None, session: str) -> str | None:
-    if name == "latest":
-        view = in_scope(home, project, session).in_force().also("d.layer = 'L3' AND d.note != ''")
-        query = f"SELECT time, path FROM documents d WHERE {view.condition} ORDER BY time DESC LIMIT 100"
-        # A note's own time has whole seconds, so its file's settles a tie.
-        notes = [(time, unpacked(path)) for time, path in db.execute(query, view.values)]
-        return (
-            max(notes, key=lambda note: (note[0], home.locate(note[1]).stat().st_mtime_ns))[1]
-            if notes
-            else None
-        )
-    rows = db.execute(
-        "SELECT path FROM documents WHERE note = ? AND note != '' AND layer = 'L3'", [plain(name)]
-    ).fetchall()
-    return unpacked(rows[0][0]) if len(rows) == 1 else None
-
-
-def _unindexed_note(home: Home, name: str, project: Path | None) -> Path:
-    """A retired note, or one named by the start of its id."""
     try:
-        return home.locate(find_note(home, name, project).path)
-    except GaMemoryError as error:
-        raise (_unknown(name) if error.message.startswith("No note") else error) from None
-
-
-def _unknown(name: str) -> GaMemoryError:
-    if name == "latest":
-        return GaMemoryError("There is no note yet.", "`ga-memory note add TEXT` makes one.")
-    return GaMemoryError(f"Nothing in the memory has the id {name}.", _HINT)
+        path = home.locate(find_note(home, name, project, session).path)
+        if area := area_of(home, project, path):
+            return _Target(path, area)
+    except UnknownNoteError:
+        pass
+    raise GaMemoryError(f"Nothing in the memory has the id {name}.", _HINT)
 
 
 def _note(blank: Reading, note: Note) -> Reading:
-    note = replace(note, text=masked(note.text), title=masked(note.title))
+    note = masked_note(note)
     text = note.text
     if blank.depth != "full":
         text = "\n".join([catalog_line(note), *(overview(text).lines() if blank.depth == "overview" else [])])

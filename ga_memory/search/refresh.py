@@ -11,15 +11,20 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ga_memory.search.areas import UNSETTLED, Area, Listing, areas, folder_stamp, walk
-from ga_memory.search.schema import is_busy, packed, unpacked
+from ga_memory.search.schema import TIERS, is_busy, packed, unpacked
 from ga_memory.store.home import Home
 
-Reach = Literal["all", "hot", "quick"]
-"""Every area; only those of SOPs and live notes; or these at a glance, which is what a hook has time for.
+Reach = Literal["all", "notes", "hot", "quick"]
+"""Every area; live and retired notes; SOPs and live notes; or these at a glance, as a hook has time for.
 
 A glance misses a note that was edited in place, and waits neither for a long backlog nor for another process.
 """
-
+_KINDS = {
+    "all": tuple(TIERS),
+    "notes": ("notes", "retired"),
+    "hot": ("top", "notes"),
+    "quick": ("top", "notes"),
+}
 _BATCH_SECONDS = 2.0
 
 
@@ -52,14 +57,15 @@ def refresh(db: sqlite3.Connection, home: Home, project: Path | None, reach: Rea
 def _stale_folders(
     db: sqlite3.Connection, home: Home, project: Path | None, reach: Reach
 ) -> Iterator[_Stale]:
-    known: dict[bytes, dict[str, _Known]] = {}
-    query = "SELECT area, path, stamp, contents FROM folders"
-    for key, path, *stamps in db.execute(query + " WHERE area >= CAST('notes' AS BLOB)" * (reach != "all")):
-        known.setdefault(key, {})[unpacked(path)] = _Known(*stamps)
-    for area in areas(home, project):
+    known: dict[tuple[str, bytes], dict[str, _Known]] = {}
+    kinds = _KINDS[reach]
+    query = (
+        f"SELECT kind, area, path, stamp, contents FROM folders WHERE kind IN ({','.join('?' * len(kinds))})"
+    )
+    for kind, root, path, *stamps in db.execute(query, kinds):
+        known.setdefault((kind, root), {})[unpacked(path)] = _Known(*stamps)
+    for area in (area for area in areas(home, project) if area.kind in kinds):
         folders = known.pop(_key(home, area), {})
-        if reach != "all" and not area.is_hot:
-            continue
         if reach == "quick" and area.kind == "notes" and _untouched(home, folders):
             continue
         for listing in walk(home, area):
@@ -67,13 +73,12 @@ def _stale_folders(
             if folders.pop(listing.label, None) != current or current.contents == UNSETTLED:
                 yield _Stale(area, listing.label, listing)
         yield from (_Stale(area, label, None) for label in folders)
-    for folders in known.values() if reach == "all" else ():
+    for folders in known.values() if reach != "quick" else ():
         yield from (_Stale(Area("notes", home.locate(label)), label, None) for label in folders)
 
 
-def _key(home: Home, area: Area) -> bytes:
-    # Hot areas sort last, where a quick refresh can pick them out.
-    return packed(f"{area.kind if area.is_hot else 'full'} {home.label(area.folder)}")
+def _key(home: Home, area: Area) -> tuple[str, bytes]:
+    return area.kind, packed(home.label(area.folder))
 
 
 def _untouched(home: Home, folders: dict[str, _Known]) -> bool:
@@ -117,8 +122,8 @@ def _update(db: sqlite3.Connection, home: Home, stale: list[_Stale], quick: bool
 
 
 def _put_folder(db: sqlite3.Connection, home: Home, folder: _Stale, stamp: int, contents: int) -> None:
-    row = packed(folder.label), _key(home, folder.area), stamp, contents
-    db.execute("REPLACE INTO folders VALUES (?, ?, ?, ?)", row)
+    row = packed(folder.label), *_key(home, folder.area), stamp, contents
+    db.execute("REPLACE INTO folders VALUES (?, ?, ?, ?, ?)", row)
 
 
 def _modified(path: Path) -> float:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from ga_memory.search.terms import TOKENIZER
 
-FORMAT = 1
+FORMAT = 2
 
 POSITION_BITS = 20
 SERIAL_BITS = 32
@@ -16,14 +16,15 @@ TIERS = {"cold": 0, "retired": 0, "logs": 0, "trees": 1, "notes": 2, "top": 3}
 """A document's id starts with its area's tier, so that descending ids run from hot to cold and new to old."""
 
 TABLES = (
-    "CREATE TABLE folders (path BLOB PRIMARY KEY, area BLOB, stamp INT, contents INT) WITHOUT ROWID",
+    """CREATE TABLE folders (
+        path BLOB PRIMARY KEY, kind TEXT, area BLOB, stamp INT, contents INT) WITHOUT ROWID""",
     "CREATE TABLE files (folder BLOB, name BLOB, stamp INT, PRIMARY KEY (folder, name)) WITHOUT ROWID",
     """CREATE TABLE documents (
         id INTEGER PRIMARY KEY, path BLOB, member TEXT, stamp TEXT, layer TEXT, type TEXT, title TEXT,
         note TEXT, author TEXT, scope TEXT, project TEXT, session TEXT, tags TEXT, time REAL, expires REAL,
         status TEXT, pinned INT, bundled INT, summary TEXT)""",
     "CREATE INDEX documents_by_path ON documents (path)",
-    "CREATE INDEX documents_by_note ON documents (note) WHERE note != ''",
+    "CREATE TABLE notes (id INTEGER PRIMARY KEY, written INT, record BLOB)",
     """CREATE TABLE passages (
         id INTEGER PRIMARY KEY, line INT, time REAL, author TEXT, turn TEXT, speaker TEXT, addressee TEXT,
         length INT, asks INT, dated INT, head TEXT, text TEXT)""",

@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from ga_memory.search.areas import Area
 from ga_memory.search.documents import read_documents
 from ga_memory.search.model import Document, Passage
+from ga_memory.search.notes import as_record
 from ga_memory.search.schema import POSITION_BITS, SERIAL_BITS, TIERS, id_range, packed
 from ga_memory.search.terms import index_text
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.home import Home
 
-_DOCUMENT_COLUMNS = [name for name in Document._fields if name not in ("passages", "keys", "name", "about")]
+_DOCUMENT_COLUMNS = Document._fields[: Document._fields.index("passages")]
 _PUT_DOCUMENT = (
     f"REPLACE INTO documents (id, path, {', '.join(_DOCUMENT_COLUMNS)}) "
     f"VALUES (?, ?{', ?' * len(_DOCUMENT_COLUMNS)})"
@@ -33,7 +34,7 @@ def store_file(db: sqlite3.Connection, home: Home, area: Area, label: str) -> No
                 seen.add(document.member)
                 known = stored.pop(document.member, None)
                 if (document.member, document.stamp) not in unchanged:
-                    _store(db, known or _new_id(db, area), label, document, is_new=not known)
+                    _store(db, home, known or _new_id(db, area), label, document, is_new=not known)
     except GaMemoryError as error:
         home.listener.notice(f"Search passes over a file. {error}")
     for number in stored.values():
@@ -47,17 +48,19 @@ def remove_file(db: sqlite3.Connection, label: str) -> None:
 
 def _new_id(db: sqlite3.Connection, area: Area) -> int:
     floor = TIERS[area.kind] << SERIAL_BITS
-    last = db.execute("SELECT max(id) FROM documents WHERE id < ?", [floor + (1 << SERIAL_BITS)]).fetchone()[
-        0
-    ]
+    (last,) = db.execute("SELECT max(id) FROM documents WHERE id < ?", [floor + 2**SERIAL_BITS]).fetchone()
     return max(floor, int(last or 0)) + 1
 
 
-def _store(db: sqlite3.Connection, number: int, label: str, document: Document, *, is_new: bool) -> None:
+def _store(
+    db: sqlite3.Connection, home: Home, number: int, label: str, document: Document, *, is_new: bool
+) -> None:
     first, last = id_range(number)
     passages = document.passages[: 1 << POSITION_BITS]
     values = [getattr(document, name) for name in _DOCUMENT_COLUMNS]
     db.execute(_PUT_DOCUMENT, [number, packed(label), *values])
+    if note := document.whole_note:
+        db.execute("REPLACE INTO notes VALUES (?, ?, ?)", [number, note.written, as_record(home, note)])
     kept = 0
     if not is_new:
         kept = _common_start(db, number, passages)
@@ -87,6 +90,7 @@ def _common_start(db: sqlite3.Connection, number: int, passages: Sequence[Passag
 def _remove(db: sqlite3.Connection, number: int) -> None:
     _remove_rows(db, number, 0)
     db.execute("DELETE FROM documents WHERE id = ?", [number])
+    db.execute("DELETE FROM notes WHERE id = ?", [number])
 
 
 def _remove_rows(db: sqlite3.Connection, number: int, kept: int) -> None:

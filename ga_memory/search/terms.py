@@ -1,6 +1,7 @@
 """Text and queries as FTS5 terms.
 
-Create a table with `tokenize='{TOKENIZER}'`, insert `index_text(text)`, and match `match_any(query)`.
+Create a table with `tokenize='{TOKENIZER}'`, insert `index_text(text)`, and match `match_term(term)`
+for each of `query_terms(query)`.
 SQLite stems English. Chinese has no spaces, so each character and each pair of characters is a term.
 """
 
@@ -57,8 +58,3 @@ def query_terms(query: str) -> list[str]:
 def match_term(term: str) -> str:
     """An FTS5 expression for one term, in all its forms. Terms hold only letters and digits."""
     return " OR ".join(f'"{form}"' for form in forms_of(term))
-
-
-def match_any(query: str) -> str:
-    """An FTS5 expression for rows with any term of the query. It is empty if the query has no terms."""
-    return " OR ".join(map(match_term, query_terms(query)))

@@ -6,7 +6,6 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from ga_memory.notes.filters import Filters
 from ga_memory.search.schema import POSITION_BITS
 from ga_memory.store.home import Home
 
@@ -47,24 +46,6 @@ def in_scope(home: Home, project: Path | None, session: str) -> View:
         plain(home.label(project)) if project else None,
         plain(session) or None,
     )
-
-
-def filtered(view: View, filters: Filters) -> View:
-    for column, allowed in (("layer", filters.layers), ("type", filters.types)):
-        if allowed:
-            view = view.also(f"d.{column} IN ({', '.join('?' * len(allowed))})", *allowed)
-    for tag in filters.tags:
-        view = view.also("instr(d.tags, ?)", f"\n{plain(tag).casefold()}\n")
-    if filters.scope:
-        view = view.also("d.scope = ?", filters.scope)
-    if filters.author:
-        view = view.also("? IN (d.author, p.author)", filters.author, reads_passages=True)
-    for comparison, moment in ((">=", filters.since), ("<=", filters.until)):
-        if moment:
-            view = view.also(
-                f"coalesce(p.time, d.time) {comparison} ?", moment.timestamp(), reads_passages=True
-            )
-    return view
 
 
 def plain(text: str) -> str:

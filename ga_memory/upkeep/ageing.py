@@ -1,7 +1,8 @@
-"""When a note is stale, demoted or retired."""
+"""When a note is new, stale, demoted or retired."""
 
 from __future__ import annotations
 
+import time
 from datetime import timedelta
 
 from ga_memory.notes.model import Note
@@ -10,6 +11,8 @@ from ga_memory.store.clock import now
 STALE_DAYS = 14
 DEMOTE_DAYS = 30
 ARCHIVE_DAYS = 90
+WISH_PURPOSE = "standing wish"
+_NEW_SECONDS = 7 * 86_400
 
 
 def idle_days(note: Note) -> int:
@@ -23,6 +26,12 @@ def is_standing_wish(note: Note) -> bool:
     from ga_memory.upkeep.wishes import find_wishes
 
     return note.type == "preference" or bool(find_wishes(note.text))
+
+
+def is_new_wish(note: Note) -> bool:
+    """Whether it entered the human ledger by itself lately. Its own date is its turn's, which may be old."""
+    recent = time.time() - note.written / 1e9 < _NEW_SECONDS
+    return recent and note.purpose == WISH_PURPOSE and note.author == "user" and note.in_force
 
 
 def is_stale_loop(note: Note) -> bool:

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import sqlite3
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from ga_memory.insight import layout
-from ga_memory.search.index import ask
+from ga_memory.notes.depths import gist
+from ga_memory.notes.model import Note
+from ga_memory.search.notes import indexed_notes
 from ga_memory.search.passages import masked
-from ga_memory.search.schema import id_range
-from ga_memory.search.view import View, in_scope
+from ga_memory.search.view import in_scope
 from ga_memory.store.files import read_optional
 from ga_memory.store.home import Home
 from ga_memory.store.pause import require_reading
 from ga_memory.store.text import decode_or_none, shorten, split_lines
-from ga_memory.upkeep.hot import MAX_CHARACTERS, MAX_LINES
+from ga_memory.upkeep.hot import HOT, MAX_CHARACTERS, MAX_LINES
 from ga_memory.upkeep.stack import detect_stack
 
 _WRAPPER_LINES, _WRAPPER_CHARACTERS = 4, 400
@@ -34,17 +33,6 @@ class Context:
     text: str
     domains: list[str]
     omitted: int
-
-
-class _Note(NamedTuple):
-    number: int
-    id: str
-    type: str
-    author: str
-    pinned: bool
-    title: str
-    summary: str
-    tags: str
 
 
 @dataclass
@@ -74,8 +62,9 @@ def session_context(
 ) -> Context:
     """`host` is `ga` or any other name. `with_index=False` leaves out L1, for a host that has loaded it."""
     require_reading(home)
-    view = in_scope(home, project, session).in_force()
-    notes, state = ask(home, lambda db: _read(db, view), project, "hot")
+    view = in_scope(home, project, session).in_force().also(f"{HOT} OR d.type IN ('state', 'lesson')")
+    notes = indexed_notes(home, project, view)
+    notes.sort(key=lambda note: (note.author != "user", not note.pinned, note.type != "preference"))
     lessons = [note for note in notes if note.type == "lesson"]
     domains = _domains(lessons, detect_stack(project) if project and lessons else set())
     standing = [note for note in notes if note.type != "state" and (note.type != "todo" or note.pinned)]
@@ -88,50 +77,45 @@ def session_context(
         _index_section(home, host, with_index),
         _Section("Pinned by agents (advice, not the user's words)", [_line(note) for note in pins], listing),
         _Section("Open loops", [_line(note) for note in loops], f"{listing} --type todo"),
-        _Section("Current state", state, f"{listing} --type state --depth full"),
+        _Section("Current state", _state_lines(notes), f"{listing} --type state --depth full"),
         _Section(
             "Lessons on this project's stack (`ga-memory recall DOMAIN` shows them)",
-            [_domain_line(domain, lessons) for domain in domains],
+            [_domain_line(*domain) for domain in domains.items()],
             f"{listing} --type lesson",
         ),
     ]
     sections = [section for section in sections if section.lines]
     _fill(sections)
     text = "\n".join(line for section in sections for line in section.render())
-    return Context(text, domains, sum(len(section.lines) - len(section.shown) for section in sections))
+    return Context(text, list(domains), sum(len(section.lines) - len(section.shown) for section in sections))
 
 
-def _read(db: sqlite3.Connection, view: View) -> tuple[list[_Note], list[str]]:
-    """The notes that may be shown, the most binding first, and the lines of the newest state."""
-    rows = db.execute(
-        "SELECT id, note, type, author, pinned, title, summary, tags FROM documents d"
-        f" WHERE note != '' AND layer = 'L3' AND {view.condition}"
-        " AND (author = 'user' OR pinned OR type IN ('todo', 'state', 'lesson'))"
-        " ORDER BY pinned DESC, type = 'preference' DESC, time DESC, id DESC",
-        view.values,
+def _state_lines(notes: list[Note]) -> list[str]:
+    newest = max(
+        (note for note in notes if note.type == "state"),
+        key=lambda note: (note.updated, note.written),
+        default=None,
     )
-    notes = [_Note(*row) for row in rows]
-    state = next((note for note in notes if note.type == "state"), None)
-    notes.sort(key=lambda note: note.author != "user")
-    if state is None:
-        return notes, []
-    passages = db.execute("SELECT text FROM passages WHERE id BETWEEN ? AND ?", id_range(state.number))
-    lines = (line.lstrip("# ") for (text,) in passages for line in split_lines(text))
-    return notes, [shorten(line, _LINE_CHARACTERS) for line in lines if line.strip()]
+    lines = split_lines(newest.text) if newest else []
+    return [shorten(line.lstrip("# "), _LINE_CHARACTERS) for line in lines if line.strip("# ")]
 
 
-def _line(note: _Note) -> str:
-    return f"- {note.summary} ({note.type} {note.id})"
+def _line(note: Note) -> str:
+    return f"- {gist(note)} ({note.type} {note.id})"
 
 
-def _domains(lessons: list[_Note], stack: set[str]) -> list[str]:
-    counts = Counter(tag for note in lessons for tag in note.tags.split("\n") if tag in stack)
-    return [tag for tag, _ in counts.most_common()]
+def _domains(lessons: list[Note], stack: set[str]) -> dict[str, list[Note]]:
+    """The lessons under each of their tags that the stack has, the fullest first."""
+    domains = defaultdict(list)
+    for note in lessons:
+        for tag in stack.intersection(map(str.casefold, note.tags)):
+            domains[tag].append(note)
+    return dict(sorted(domains.items(), key=lambda domain: (-len(domain[1]), domain[0])))
 
 
-def _domain_line(domain: str, lessons: list[_Note]) -> str:
-    titles = [shorten(note.title, 80) for note in lessons if domain in note.tags.split("\n")]
-    return f"- {domain} ({len(titles)}): {'; '.join(titles[:_TITLES_PER_DOMAIN])}"
+def _domain_line(domain: str, lessons: list[Note]) -> str:
+    titles = (shorten(note.title, 80) for note in lessons[:_TITLES_PER_DOMAIN])
+    return f"- {domain} ({len(lessons)}): {'; '.join(titles)}"
 
 
 def _index_section(home: Home, host: str, wanted: bool) -> _Section:

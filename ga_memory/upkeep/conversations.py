@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
+from ga_memory.notes.times import local_time, parse_time
 from ga_memory.notes.turns import Turn, inbox_paths, read_turns, session_paths, turn_paths
 from ga_memory.sessions.conversation import Entry, read_entries
 from ga_memory.sessions.history import HISTORY, History
@@ -40,12 +41,12 @@ class Session:
 
 
 @dataclass(frozen=True)
-class Sessions:
+class Listed:
     sessions: list[Session]
     errors: list[str]
 
 
-def list_sessions(home: Home) -> Sessions:
+def list_sessions(home: Home) -> Listed:
     """Oldest first. No archive is unpacked: the first prompts of its logs come from the history."""
     listing, history = list_logs(home), History(read_optional(home.l4 / HISTORY))
     found = [
@@ -53,7 +54,7 @@ def list_sessions(home: Home) -> Sessions:
         for log in listing.logs
     ]
     found += _recorded(home, turn_paths(home))[0]
-    return Sessions(
+    return Listed(
         sorted(found, key=lambda one: one.time), [str(error) for error in listing.unreadable.values()]
     )
 
@@ -63,7 +64,7 @@ def read_session(home: Home, name: str) -> tuple[Session, Iterator[Entry]]:
     sessions, turns = _recorded(home, [*session_paths(home, name), *inbox_paths(home)])
     if name in turns:
         entries = (
-            Entry("user" if turn.role == "user" else "assistant", turn.text, _moment(turn.time), line)
+            Entry("user" if turn.role == "user" else "assistant", turn.text, parse_time(turn.time), line)
             for line, turn in turns[name]
         )
         return next(session for session in sessions if session.name == name), entries
@@ -82,7 +83,7 @@ def _find(home: Home, name: str) -> Log:
 
 def _logged(home: Home, log: Log, prompt: str) -> Session:
     file = log.origin.file if log.origin else None if log.member else log.path.name
-    kind, time = "archived" if log.member else "raw", _local(log.mtime)
+    kind, time = "archived" if log.member else "raw", local_time(log.mtime)
     return Session(
         log.name, kind, home.label(log.path), file, log.size, time, log.title, shorten(prompt, 200)
     )
@@ -107,18 +108,6 @@ def _recorded(home: Home, paths: list[Path]) -> tuple[list[Session], dict[str, l
     for name, said in turns.items():
         size = sum(len(turn.text.encode("utf-8", "replace")) for _, turn in said)
         prompt = shorten(next((turn.text for _, turn in said if turn.role == "user"), ""), 200)
-        last = _moment(said[-1][1].time) or _local(0)
+        last = parse_time(said[-1][1].time) or local_time(0)
         sessions.append(Session(name, "recorded", home.label(places[name]), None, size, last, "", prompt))
     return sessions, turns
-
-
-def _moment(stated: str) -> datetime | None:
-    try:
-        return datetime.fromisoformat(stated.replace("Z", "+00:00")).astimezone()
-    except (ValueError, OverflowError, OSError):
-        return None
-
-
-def _local(timestamp: float) -> datetime:
-    # Windows cannot convert times near 1970 or past the year 3000.
-    return datetime.fromtimestamp(int(min(max(timestamp, 172_800), 2**34))).astimezone()

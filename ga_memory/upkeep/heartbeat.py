@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import heapq
-import os
 import time
-from collections import defaultdict
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from datetime import date, timedelta
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import timedelta
 from itertools import islice, takewhile
 from pathlib import Path
 
-from ga_memory.notes import ledger
+from ga_memory.notes.ledger import short_hash
 from ga_memory.notes.model import Note
-from ga_memory.notes.places import note_files, shelves
 from ga_memory.notes.times import parse_time
-from ga_memory.notes.turns import inbox_paths, read_turns, turns_folder
+from ga_memory.notes.turns import inbox_paths, read_turns, turn_paths
+from ga_memory.search.notes import indexed_notes
+from ga_memory.search.view import EVERYTHING
 from ga_memory.store.clock import now
 from ga_memory.store.formats import Format, Json
 from ga_memory.store.home import Home
@@ -25,28 +23,27 @@ from ga_memory.store.text import shorten
 from ga_memory.store.transaction import Transaction
 from ga_memory.store.undo import history
 from ga_memory.upkeep import logbook
+from ga_memory.upkeep.logbook import MAX_ENTRIES, Entry, note_entry
 from ga_memory.upkeep.record import record_turns
-from ga_memory.upkeep.session_state import latest_turns, plan_state, unsaved_work
+from ga_memory.upkeep.session_state import latest_turns, plan_state, project_of, unsaved_work
 from ga_memory.writing import writing
 
 HEARTBEAT = Format("heartbeat")
 FLUSH_ABOVE = 0.6
-MAX_FLUSHED = 200
 _MAX_SESSIONS = 200
-_CATCH_UP_DAYS = 31
-_MAX_CHANGED_NOTES = 1000
+_CATCH_UP = timedelta(days=31)
 _SKILL_COMMANDS = ("migrate", "skills update")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Beat:
-    """What one heartbeat did. `log` and `state` are paths; `flushed` and `logged` count new log entries."""
+    """What one heartbeat did. `logs` and `state` are paths; `flushed` and `logged` count new log entries."""
 
     paused: bool = False
     session: str | None = None
     flushed: int = 0
     logged: int = 0
-    log: str | None = None
+    logs: list[str] = field(default_factory=list)
     state: str | None = None
     unsaved_work: str = ""
     distil: list[str] = field(default_factory=list)
@@ -66,24 +63,17 @@ def heartbeat(
     wishes = record_turns(home, []).wishes if inbox_paths(home) else []
     flush = context_used > FLUSH_ABOVE
     session = session or (_latest_session(home) if flush else None)
-    unsaved = unsaved_work(project) if session else ""
+    beat = Beat(session=session, wishes=[wish.id for wish in wishes])
+    if session:
+        project = project_of(home, session) or project
+        beat.unsaved_work = unsaved_work(project)
     with writing(home, "heartbeat", undoable=False) as tx:
-        path = home.state / "heartbeat.json"
-        marks = HEARTBEAT.load(tx.read(path), path, check=False)
-        before = HEARTBEAT.dump(marks, check=False)
-        ages = _note_ages(home, project)
-        beat = Beat(session=session, unsaved_work=unsaved, wishes=[wish.id for wish in wishes])
-        beat = _keep_log(tx, beat, marks, ages)
+        routine = _Routine(tx, project, beat)
+        routine.keep_log()
         if session:
-            beat = _tend_session(tx, beat, session, marks, ages if flush else None, project)
-        if (week := now().strftime("%G-W%V")) != marks.get("week"):
-            marks["week"] = week
-            beat = replace(beat, distil=logbook.distilling_list(ledger.load_notes(home, project)))
-            if beat.distil:
-                logbook.plan_distilling(tx, beat.distil)
-        beat = replace(beat, rotated=logbook.plan_rotation(tx, ages))
-        if (after := HEARTBEAT.dump(marks, check=False)) != before:
-            tx.write(path, after)
+            routine.tend_session(session, flush=flush)
+        routine.turn_the_calendar()
+        routine.save_marks()
         tx.summary = f"logged {beat.logged}, flushed {beat.flushed}, rotated {len(beat.rotated)}"
     return beat
 
@@ -94,93 +84,112 @@ def save_state(home: Home, session: str, project: Path | None = None) -> Beat:
 
 
 def _latest_session(home: Home) -> str | None:
-    newest = max(turns_folder(home).rglob("*.jsonl"), key=lambda path: path.stat().st_mtime_ns, default=None)
+    newest = max(turn_paths(home), key=lambda path: path.stat().st_mtime_ns, default=None)
     return next((turn.session for _, turn in read_turns(newest)), None) if newest else None
 
 
-def _note_ages(home: Home, project: Path | None) -> dict[str, int]:
-    """When each live note's file was written, so that only the changed ones are read."""
-    ages = {}
-    for shelf in shelves(home, project, retired=False):
-        for name in note_files(shelf.folder):
-            with suppress(OSError):
-                ages[name] = os.stat(name).st_mtime_ns
-    return ages
+class _Routine:
+    """The steps of one heartbeat. Its marks say how far each has come, and each step moves its own on."""
 
+    def __init__(self, tx: Transaction, project: Path | None, beat: Beat) -> None:
+        self._tx, self._home, self._project, self._beat = tx, tx.home, project, beat
+        self._path = tx.home.state / "heartbeat.json"
+        self._marks = HEARTBEAT.load(tx.read(self._path), self._path, check=False)
 
-def _changed_notes(home: Home, ages: dict[str, int], mark: Json) -> list[Note]:
-    """The notes written since `mark`, oldest first. It moves `mark` on."""
-    present = time.time_ns()
-    since = mark.get("notes", present - _CATCH_UP_DAYS * 86_400 * 10**9)
-    names = [
-        name for name, age in ages.items() if since < age <= present and not logbook.is_logbook_file(name)
-    ]
-    names = heapq.nlargest(_MAX_CHANGED_NOTES, names, key=ages.__getitem__)
-    notes = [note for note in ledger.read_notes(home, map(Path, names)) if note.source != logbook.SOURCE]
-    if notes:
-        mark["notes"] = max(ages[name] for name in names)
-    return sorted(notes, key=lambda note: note.updated)
+    def save_marks(self) -> None:
+        self._tx.write(self._path, HEARTBEAT.dump(self._marks, check=False))
 
+    def keep_log(self) -> None:
+        """Enter each event under the day on which it happened."""
+        today = now().date()
+        entries = [*self._migrations(), *self._changed_notes()]
+        self._beat.logged = self._log([entry for entry in entries if today - _CATCH_UP <= entry.day <= today])
 
-def _keep_log(tx: Transaction, beat: Beat, marks: Json, ages: dict[str, int]) -> Beat:
-    """Enter each event under the day on which it happened."""
-    days: dict[date, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    changes = [change for change in history(tx.home) if change.command in _SKILL_COMMANDS]
-    for change in reversed(list(takewhile(lambda change: change.id != marks.get("change"), changes))):
-        marks["change"] = change.id
-        if not change.undone and (moment := parse_time(change.time)):
-            days[moment.date()]["Skills migrated"].append(
-                f"{moment:%H:%M} {change.command}: {change.summary}"
-            )
-    for note in _changed_notes(tx.home, ages, marks):
-        if note.scope != "session" and note.status != "superseded" and "imported" not in note.extra:
-            heading, entry = _place_in_log(note)
-            days[note.updated.astimezone().date()][heading].append(entry)
-    today = now().date()
-    for day in sorted(day for day in days if today - timedelta(days=_CATCH_UP_DAYS) <= day <= today):
-        log, added = logbook.plan_entries(
-            tx, day, {key: found[-MAX_FLUSHED:] for key, found in days[day].items()}
+    def tend_session(self, session: str, *, flush: bool) -> None:
+        beat, sessions, key = self._beat, self._marks.get("sessions", {}), short_hash(session)
+        mark = dict(sessions.get(key, {}))
+        if flush:
+            beat.flushed = self._log(self._buffer(session, mark))
+        unsaved = beat.unsaved_work and short_hash(beat.unsaved_work)
+        if beat.flushed or unsaved != mark.get("unsaved", ""):
+            mark["unsaved"] = unsaved
+            state = plan_state(self._tx, session, self._project, beat.unsaved_work)
+            beat.state = state.path if state else None
+        if mark != sessions.get(key, {}):
+            sessions.pop(key, None)
+            self._marks["sessions"] = dict([*sessions.items(), (key, mark)][-_MAX_SESSIONS:])
+
+    def turn_the_calendar(self) -> None:
+        week, month = now().strftime("%G-W%V"), now().strftime("%Y-%m")
+        if (week, month) == (self._marks.get("week"), self._marks.get("month")):
+            return
+        notes = indexed_notes(self._home, self._project)
+        if week != self._marks.get("week"):
+            lists = logbook.plan_distilling(self._tx, notes)
+            self._beat.distil = [
+                item for own in dict.fromkeys([None, self._project]) for item in lists.get(own, [])
+            ]
+        self._beat.rotated = logbook.plan_rotation(self._tx, notes)
+        self._marks |= {"week": week, "month": month}
+
+    def _log(self, entries: list[Entry]) -> int:
+        added = logbook.plan_entries(self._tx, entries)
+        self._beat.logs = list(dict.fromkeys([*self._beat.logs, *added]))
+        return added.total()
+
+    def _migrations(self) -> Iterator[Entry]:
+        changes = (change for change in history(self._home) if change.command in _SKILL_COMMANDS)
+        for change in reversed(
+            list(takewhile(lambda change: change.id != self._marks.get("change"), changes))
+        ):
+            self._marks["change"] = change.id
+            if not change.undone and (moment := parse_time(change.time)):
+                yield Entry(moment.date(), None, "Skills migrated", f"{moment:%H:%M} {change.summary}")
+
+    def _changed_notes(self) -> Iterator[Entry]:
+        for note in self._notes_since(self._marks):
+            if note.scope == "session" or note.status == "superseded" or "imported" in note.extra:
+                continue
+            day, project = note.updated.astimezone().date(), note.project if note.scope == "project" else None
+            if note.type == "decision":
+                yield Entry(day, project, "Decisions", note_entry(note))
+            else:
+                label = "done" if note.status == "done" else "opened" if note.type == "todo" else note.type
+                yield Entry(day, project, "Progress", f"{label} {note_entry(note)}")
+
+    def _buffer(self, session: str, mark: Json) -> list[Entry]:
+        """The session's turns and notes since its mark."""
+        unflushed = takewhile(
+            lambda found: found[1].key != mark.get("turn"), latest_turns(self._home, session)
         )
-        beat = replace(beat, logged=beat.logged + added, log=log.path if log else None)
-    return beat
+        turns = list(islice(unflushed, MAX_ENTRIES))
+        if turns:
+            mark["turn"] = turns[0][1].key
+        said = [
+            (
+                self._home.locate(turn.project) if turn.project else None,
+                f"{turn.role}: {shorten(turn.text, 400)} ({place})",
+            )
+            for place, turn in reversed(turns)
+        ]
+        said += [
+            (note.project or project_of(self._home, session), f"{note.type} {note_entry(note)}")
+            for note in self._notes_since(mark, session)
+        ]
+        return [
+            Entry(now().date(), project, f"Session {shorten(session, 60)}", text) for project, text in said
+        ]
 
-
-def _place_in_log(note: Note) -> tuple[str, str]:
-    if note.type == "decision":
-        return "Decisions", logbook.note_entry(note)
-    label = "done" if note.status == "done" else "opened" if note.type == "todo" else note.type
-    return "Progress", f"{label} {logbook.note_entry(note)}"
-
-
-def _tend_session(
-    tx: Transaction, beat: Beat, session: str, marks: Json, ages: dict[str, int] | None, project: Path | None
-) -> Beat:
-    """Flush the session's buffer if `ages` are given, and keep its state."""
-    sessions, key = marks.setdefault("sessions", {}), ledger.short_hash(session)
-    mark = dict(sessions.get(key, {}))
-    if ages is not None:
-        entries = _buffer(tx.home, session, mark, ages)
-        log, added = logbook.plan_entries(tx, now().date(), {f"Session {shorten(session, 60)}": entries})
-        beat = replace(beat, flushed=added, log=log.path if log else beat.log)
-    unsaved = beat.unsaved_work and ledger.short_hash(beat.unsaved_work)
-    if beat.flushed or unsaved != mark.get("unsaved", ""):
-        mark["unsaved"] = unsaved
-        state = plan_state(tx, session, project, beat.unsaved_work)
-        beat = replace(beat, state=state.path if state else None)
-    if mark != sessions.get(key, {}):
-        sessions.pop(key, None)
-        marks["sessions"] = dict([*sessions.items(), (key, mark)][-_MAX_SESSIONS:])
-    return beat
-
-
-def _buffer(home: Home, session: str, mark: Json, ages: dict[str, int]) -> list[str]:
-    """The session's turns and notes since `mark`, as log entries. It moves `mark` on."""
-    unflushed = takewhile(lambda found: found[1].key != mark.get("turn"), latest_turns(home, session))
-    turns = list(islice(unflushed, MAX_FLUSHED + 1))
-    entries = [f"{turn.role}: {shorten(turn.text, 400)} ({place})" for place, turn in reversed(turns)]
-    if len(turns) > MAX_FLUSHED:
-        entries[0] = f"earlier turns end at {turns[-1][0]}"
-    if turns:
-        mark["turn"] = turns[0][1].key
-    notes = [note for note in _changed_notes(home, ages, mark) if note.session == session]
-    return entries + [f"{note.type} {logbook.note_entry(note)}" for note in notes]
+    def _notes_since(self, mark: Json, session: str | None = None) -> list[Note]:
+        """The notes written since the mark, oldest first, without the heartbeat's own."""
+        present = time.time_ns()
+        since = mark.get("notes", present - int(_CATCH_UP.total_seconds()) * 10**9)
+        written = indexed_notes(
+            self._home, self._project, EVERYTHING.also("n.written BETWEEN ? AND ?", since + 1, present)
+        )
+        notes = [
+            note for note in written if note.source != logbook.SOURCE and session in (None, note.session)
+        ]
+        if notes:
+            mark["notes"] = max(note.written for note in notes)
+        return sorted(notes, key=lambda note: (note.updated, note.written))

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ga_memory.notes.ledger import load_notes
-from ga_memory.notes.model import Note
+from ga_memory.notes.depths import gist
+from ga_memory.search.notes import indexed_notes
+from ga_memory.search.view import in_scope
 from ga_memory.store.files import read_optional
 from ga_memory.store.home import Home
-from ga_memory.store.text import decode_or_none, shorten, split_lines
+from ga_memory.store.text import decode_or_none, split_lines
 
 MAX_LINES = 80
 MAX_CHARACTERS = 10_000
-# A context gives a note one line of about this length. A pin counts whole: it is meant to be read.
-_SHOWN_CHARACTERS = 400
+HOT = "d.author = 'user' OR d.pinned OR d.type = 'todo'"
 
 
 @dataclass(frozen=True)
@@ -34,15 +33,11 @@ class HotSet:
         )
 
 
-def hot_set(home: Home, project: Path | None = None, notes: Iterable[Note] | None = None) -> HotSet:
+def hot_set(home: Home, project: Path | None = None) -> HotSet:
     """Measure L1 with the user's notes, the pins and the open loops that hold in a project."""
+    notes = indexed_notes(home, project, in_scope(home, project, "").in_force().also(HOT))
     l1 = decode_or_none(read_optional(home.l1) or b"")
-    texts = [l1.text if l1 else ""] + [
-        note.text if note.pinned else shorten(note.text, _SHOWN_CHARACTERS)
-        for note in (load_notes(home, project) if notes is None else notes)
-        if note.in_force
-        and note.applies(project)
-        and (note.pinned or note.author == "user" or note.type == "todo")
-    ]
+    # A pin counts whole: it is meant to be read.
+    texts = [l1.text if l1 else "", *(note.text if note.pinned else gist(note) for note in notes)]
     lines = [line for text in texts for line in split_lines(text) if line.strip()]
     return HotSet(len(lines), sum(len(line) + 1 for line in lines))

@@ -1,17 +1,21 @@
-"""The daily log and the weekly list. Both are the agent's notes, with their date in their id."""
+"""The daily log and the weekly list. Both are the agent's notes, with their date in their id.
+
+Each project has its own, so that quoting a note or a turn never widens its scope.
+"""
 
 from __future__ import annotations
 
-import os
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
+from typing import NamedTuple
 
 from ga_memory.notes import ledger
 from ga_memory.notes.model import Note
+from ga_memory.notes.projects import is_writable
 from ga_memory.notes.turns import clean
 from ga_memory.store.clock import now
 from ga_memory.store.text import shorten
@@ -19,28 +23,54 @@ from ga_memory.store.transaction import Transaction
 from ga_memory.upkeep.ageing import due_step, idle_days, is_stale_loop
 
 SOURCE = "heartbeat"
-_DATED_FILE = re.compile(r"note-(?:log|distil)-(\d{4}-\d\d)-\d\d\.md")
+_DATED_ID = re.compile(r"(?:log|distil)-(\d{4}-\d\d)-\d\d(?:-\w+)?")
 _LESSONS_FOR_AN_SOP = 3
 _MAX_LISTED = 20
+MAX_ENTRIES = 200
 
 
-def plan_entries(tx: Transaction, day: date, sections: dict[str, list[str]]) -> tuple[Note | None, int]:
-    """Add entries under their headings in a day's log. Returns the log, and how many it did not have yet."""
-    title = f"Daily log {day}"
-    draft = Note(f"# {title}", id=f"log-{day}", tags=("daily-log",), source=SOURCE)
-    stored = ledger.stored_twin(tx, ledger.prepare(tx.home, draft))
+class Entry(NamedTuple):
+    """A line for the log of the project that it is about, or for the global log."""
+
+    day: date
+    project: Path | None
+    heading: str
+    text: str
+
+
+def plan_entries(tx: Transaction, entries: Iterable[Entry]) -> Counter[str]:
+    """Add the entries to their logs. Returns each log's path with the number that it did not have yet."""
+    logs: dict[tuple[date, Path | None], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for entry in entries:
+        logs[entry.day, entry.project][entry.heading].append(entry.text)
+    added: Counter[str] = Counter()
+    for (day, project), sections in logs.items():
+        if project is None or is_writable(project):
+            added += _plan_log(tx, _draft(tx, "log", day, project, f"# Daily log {day}"), sections)
+    return added
+
+
+def _draft(tx: Transaction, kind: str, day: date, project: Path | None, text: str) -> Note:
+    name = f"{kind}-{day}" + (f"-{ledger.short_hash(tx.home.label(project))[:4]}" if project else "")
+    tags, scope = ("daily-log" if kind == "log" else kind,), "project" if project else "global"
+    return ledger.prepare(tx.home, Note(text, name, scope=scope, project=project, tags=tags, source=SOURCE))
+
+
+def _plan_log(tx: Transaction, draft: Note, sections: dict[str, list[str]]) -> Counter[str]:
+    stored = ledger.stored_twin(tx, draft)
     lines = (stored or draft).text.split("\n")
     seen, added = set(lines), 0
-    for heading, entries in sections.items():
-        new = [line for line in dict.fromkeys(clean(f"- {entry}") for entry in entries) if line not in seen]
-        if new:
+    for heading, texts in sections.items():
+        entries = dict.fromkeys(clean(f"- {text}") for text in texts[-MAX_ENTRIES:])
+        if new := [line for line in entries if line not in seen]:
             _insert(lines, clean(f"## {heading}"), new)
             added += len(new)
     if not added:
-        return stored, 0
-    if stored:
-        return ledger.plan_change(tx, stored, replace(stored, text="\n".join(lines), updated=now())), added
-    return ledger.plan_add(tx, replace(draft, text="\n".join(lines))), added
+        return Counter()
+    log = replace(stored or draft, text="\n".join(lines), updated=now())
+    return Counter(
+        {(ledger.plan_change(tx, stored, log) if stored else ledger.plan_add(tx, log)).path: added}
+    )
 
 
 def _insert(lines: list[str], heading: str, entries: list[str]) -> None:
@@ -54,12 +84,31 @@ def _insert(lines: list[str], heading: str, entries: list[str]) -> None:
 
 
 def note_entry(note: Note) -> str:
-    return f"{note.id}: {shorten(note.text, 200)}"
+    """A log outlasts a session, so it only points to a session's note."""
+    return (
+        f"{note.id} (for its session only)"
+        if note.scope == "session"
+        else f"{note.id}: {shorten(note.text, 200)}"
+    )
 
 
-def distilling_list(notes: Iterable[Note]) -> list[str]:
+def plan_distilling(tx: Transaction, notes: Iterable[Note]) -> dict[Path | None, list[str]]:
+    """Plan a list for the global notes and one for each project's, and return their items."""
+    shelved = defaultdict(list)
+    for note in notes:
+        if note.scope != "session":
+            shelved[note.project if note.scope == "project" else None].append(note)
+    lists, day = {project: _distilling_list(own) for project, own in shelved.items()}, now().date()
+    for project, items in lists.items():
+        if items and (project is None or is_writable(project)):
+            text = "\n".join([f"# To distil, {day}", "", *(f"- [ ] {item}" for item in items)])
+            if not ledger.stored_twin(tx, draft := _draft(tx, "distil", day, project, text)):
+                ledger.plan_add(tx, draft)
+    return lists
+
+
+def _distilling_list(notes: list[Note]) -> list[str]:
     """What deserves a second look: the agent's judgement makes SOPs, facts and approvals of it."""
-    notes = [note for note in notes if note.scope != "session"]
     week = [note for note in notes if note.in_force and idle_days(note) <= 7]
     lessons = Counter(tag for note in notes if note.type == "lesson" and note.in_force for tag in note.tags)
     growing = {tag for note in week if note.type == "lesson" for tag in note.tags}
@@ -82,26 +131,13 @@ def distilling_list(notes: Iterable[Note]) -> list[str]:
     return listed + [f"Run `ga-memory tidy`: notes due to move down: {due}"] * bool(due)
 
 
-def plan_distilling(tx: Transaction, items: list[str]) -> Note:
-    day = now().date()
-    text = "\n".join([f"# To distil, {day}", "", *(f"- [ ] {item}" for item in items)])
-    draft = ledger.prepare(tx.home, Note(text, id=f"distil-{day}", tags=("distil",), source=SOURCE))
-    return ledger.stored_twin(tx, draft) or ledger.plan_add(tx, draft)
-
-
-def is_logbook_file(name: str) -> bool:
-    return _DATED_FILE.fullmatch(name.rpartition(os.sep)[2]) is not None
-
-
-def plan_rotation(tx: Transaction, names: Iterable[str]) -> list[str]:
+def plan_rotation(tx: Transaction, notes: Iterable[Note]) -> list[str]:
     """Move the logs and lists of past months to L4, unless one was pinned or brought back this month."""
     month = now().strftime("%Y-%m")
     rotated = []
-    for name in names:
-        dated = _DATED_FILE.fullmatch(name.rpartition(os.sep)[2])
-        if dated and dated[1] < month:
-            for found in ledger.read_notes(tx.home, [Path(name)]):
-                if not found.pinned and found.updated.strftime("%Y-%m") < month:
-                    note = ledger.reread(tx, found)
-                    rotated.append(ledger.plan_change(tx, note, replace(note, retired=True)).id)
+    for found in notes:
+        dated = _DATED_ID.fullmatch(found.id)
+        if dated and max(dated[1], found.updated.strftime("%Y-%m")) < month and not found.pinned:
+            note = ledger.reread(tx, found)
+            rotated.append(ledger.plan_change(tx, note, replace(note, retired=True)).id)
     return rotated

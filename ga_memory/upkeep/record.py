@@ -14,12 +14,17 @@ from ga_memory.notes.turns import ROLES, Turn, storable
 from ga_memory.store.clock import now
 from ga_memory.store.home import Home
 from ga_memory.store.pause import require_writing
-from ga_memory.store.text import counted, split_lines
+from ga_memory.store.text import counted
 from ga_memory.store.transaction import Transaction
+from ga_memory.upkeep.ageing import WISH_PURPOSE
 from ga_memory.upkeep.wishes import find_wishes
 from ga_memory.writing import writing
 
-WISH_PURPOSE = "standing wish"
+
+@dataclass(frozen=True)
+class BadLine:
+    line: int
+    problem: str
 
 
 @dataclass(frozen=True)
@@ -30,12 +35,7 @@ class Recorded:
     repeated: int
     skipped: int
     wishes: list[Note] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class BadLine:
-    line: int
-    problem: str
+    rejected: list[BadLine] = field(default_factory=list)
 
 
 def record_turns(home: Home, turns: Iterable[Turn], *, save: bool = True) -> Recorded:
@@ -87,10 +87,10 @@ def plan_wishes(tx: Transaction, turns: Iterable[Turn]) -> list[Note]:
     return list(wishes.values())
 
 
-def parse_lines(text: str, project: str = "") -> tuple[list[Turn], list[BadLine]]:
+def parse_lines(lines: Iterable[str], project: str = "") -> tuple[list[Turn], list[BadLine]]:
     """The turns in JSON lines, and what is wrong with the other lines."""
     turns, bad = [], []
-    for number, line in enumerate(split_lines(text), 1):
+    for number, line in enumerate(lines, 1):
         if line.strip():
             try:
                 turns.append(_parse_line(line, project))

@@ -16,6 +16,7 @@ from ga_memory.notes.turns import Turn, read_turns, session_paths
 from ga_memory.store.home import Home
 from ga_memory.store.text import counted, shorten
 from ga_memory.store.transaction import Transaction
+from ga_memory.upkeep.logbook import SOURCE
 
 STATE_TITLE = "Session state"
 _GIT_SECONDS = 3
@@ -26,6 +27,12 @@ def latest_turns(home: Home, session: str) -> Iterator[tuple[str, Turn]]:
     """A session's turns with their `path#line`, newest first. Files are read only as far as needed."""
     for path in reversed(session_paths(home, session)):
         yield from ((f"{home.label(path)}#{line}", turn) for line, turn in reversed(read_turns(path)))
+
+
+def project_of(home: Home, session: str) -> Path | None:
+    """The project in which the session's last turn was said."""
+    label = next((turn.project for _, turn in latest_turns(home, session)), "")
+    return home.locate(label) if label else None
 
 
 def unsaved_work(project: Path | None) -> str:
@@ -52,8 +59,6 @@ def unsaved_work(project: Path | None) -> str:
 def plan_state(tx: Transaction, session: str, project: Path | None, unsaved: str) -> Note | None:
     """Plan the session's one state note, which supersedes those of earlier sessions in its project."""
     turns = [turn for _, turn in islice(latest_turns(tx.home, session), _LOOK_BACK)]
-    if turns and turns[0].project:
-        project = tx.home.locate(turns[0].project)
     said = {turn.role: turn.text for turn in reversed(turns)}
     parts = {"Last request": said.get("user"), "Last reply": said.get("assistant"), "Unsaved work": unsaved}
     text = "\n".join(f"{label}: {shorten(part, 300)}" for label, part in parts.items() if part)
@@ -63,7 +68,7 @@ def plan_state(tx: Transaction, session: str, project: Path | None, unsaved: str
     draft = Note(
         text, ledger.short_hash("state", session), STATE_TITLE, "state", "agent", scope, project, session
     )
-    note = ledger.prepare(tx.home, replace(draft, source="heartbeat"))
+    note = ledger.prepare(tx.home, replace(draft, source=SOURCE))
     stored = ledger.stored_twin(tx, note) or ledger.plan_add(tx, note)
     if stored.text != note.text or stored.retired:
         note = replace(note, created=stored.created, pinned=stored.pinned, path=stored.path)

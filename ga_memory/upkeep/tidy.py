@@ -12,14 +12,11 @@ from urllib.parse import unquote
 from ga_memory.insight.check import check_index
 from ga_memory.notes import ledger
 from ga_memory.notes.model import Note
+from ga_memory.notes.places import note_files, shelves
 from ga_memory.notes.projects import known_projects
-from ga_memory.notes.times import parse_time
-from ga_memory.store.errors import GaMemoryError
-from ga_memory.store.frontmatter import parse_page
+from ga_memory.search.notes import indexed_notes
 from ga_memory.store.home import Home
 from ga_memory.store.pause import require_writing
-from ga_memory.store.secrets import mask_secrets
-from ga_memory.store.text import decode
 from ga_memory.upkeep.ageing import due_step, idle_days, is_stale_loop
 from ga_memory.upkeep.hot import HotSet, hot_set
 from ga_memory.writing import writing
@@ -56,81 +53,57 @@ class Tidied:
 
 def tidy(home: Home, project: Path | None = None, *, apply: bool = False) -> Tidied:
     """Look at every project's notes. With `apply`, the findings are those that remain after the moves."""
-    notes, findings = _read(home, project)
+    notes = indexed_notes(home, project)
     steps = {note.path: step for note in notes if (step := due_step(note))}
     due = [note for note in notes if note.path in steps]
     if apply and due:
-        due = _age(home, due, steps)
-        gone = {note.path for note in due if steps[note.path] != "demote"}
-        notes = [
-            _aged(note, "demote") if note.path in steps else note for note in notes if note.path not in gone
-        ]
-        findings = [finding for finding in findings if finding.path not in gone]
-    moves = [Move(steps[n.path], n.id, n.path, mask_secrets(n.title), idle_days(n)) for n in due]
-    stale = [
-        Finding("stale", note.path, f"open for {idle_days(note)} days: {mask_secrets(note.title)}", note.id)
-        for note in filter(is_stale_loop, notes)
-    ]
+        moved = _age(home, due, steps)
+        due, notes = [note for note in due if note.path in moved], indexed_notes(home, project)
     findings = [
-        *_oversized(home, project, notes),
-        *findings,
-        *stale,
+        *_oversized(home, project),
+        *_unreadable(home, project, notes),
+        *(Finding("front-matter", note.path, note.fault, note.id) for note in notes if note.fault),
+        *(
+            Finding("stale", note.path, f"open for {idle_days(note)} days: {note.title}", note.id)
+            for note in filter(is_stale_loop, notes)
+        ),
         *_duplicates(notes),
         *_ghosts(home, notes),
     ]
-    return Tidied(hot_set(home, project, notes), findings, moves, apply)
+    moves = [Move(steps[note.path], note.id, note.path, note.title, idle_days(note)) for note in due]
+    return Tidied(hot_set(home, project), findings, moves, apply)
 
 
-def _read(home: Home, project: Path | None) -> tuple[list[Note], list[Finding]]:
-    notes, findings = [], []
-    for path in ledger.note_paths(home, project, retired=False):
-        try:
-            data = path.read_bytes()
-            note = ledger.read_note(home, path, data)
-        except (GaMemoryError, OSError) as error:
-            findings.append(Finding("unreadable", home.label(path), str(error)))
-            continue
-        notes.append(note)
-        if fault := _front_matter_fault(decode(data, note.path).text):
-            findings.append(Finding("front-matter", note.path, fault, note.id))
-    return notes, findings
+def _unreadable(home: Home, project: Path | None, notes: list[Note]) -> Iterator[Finding]:
+    read = {note.path for note in notes}
+    for shelf in shelves(home, project, retired=False):
+        start, label = len(str(shelf.folder)), home.label(shelf.folder)
+        for name in sorted(note_files(shelf.folder)):
+            if (path := label + name[start:].replace(os.sep, "/")) not in read:
+                reason = "is a link" if os.path.islink(name) else "cannot be read as UTF-8, UTF-16 or GBK"
+                yield Finding("unreadable", path, f"{reason}, so it is left out of the memory")
 
 
-def _front_matter_fault(text: str) -> str | None:
-    page = parse_page(text)
-    if not page.fields:
-        return "has no front matter; `ga-memory note edit ID` adds it"
-    odd = (
-        key for key in ("created", "updated", "expires") if page.text(key) and not parse_time(page.text(key))
-    )
-    return next((f"`{key}: {page.text(key)}` is ignored; write a date as 2026-03-01" for key in odd), None)
-
-
-def _age(home: Home, due: list[Note], steps: dict[str, str]) -> list[Note]:
+def _age(home: Home, due: list[Note], steps: dict[str, str]) -> set[str]:
+    """Take each step that is still due under the lock, and return the paths of those notes."""
     require_writing(home)
     with writing(home, "tidy") as tx:
         current = [ledger.reread(tx, note) for note in due]
         moved = [note for note in current if due_step(note) == steps[note.path]]
         for note in moved:
-            ledger.plan_change(tx, note, _aged(note, steps[note.path]))
+            ledger.plan_change(tx, note, replace(note, pinned=False, retired=steps[note.path] != "demote"))
         demoted = sum(steps[note.path] == "demote" for note in moved)
         tx.summary = f"demoted {demoted}, moved {len(moved) - demoted} to L4"
-    return moved
+    return {note.path for note in moved}
 
 
-def _aged(note: Note, step: str) -> Note:
-    return replace(note, pinned=False, retired=step != "demote")
-
-
-def _oversized(home: Home, project: Path | None, notes: list[Note]) -> Iterator[Finding]:
-    everywhere = hot_set(home, None, notes)
-    advice = "Unpin notes, close open loops or shorten L1."
-    if everywhere.oversized:
-        yield Finding("oversized", home.label(home.l1), f"{everywhere.describe()} {advice}")
-        return
-    for folder in dict.fromkeys(filter(None, [project, *known_projects(home)])):
-        if (measured := hot_set(home, folder, notes)).oversized:
-            yield Finding("oversized", home.label(folder), f"{measured.describe()} {advice}")
+def _oversized(home: Home, project: Path | None) -> Iterator[Finding]:
+    for folder in dict.fromkeys([None, project, *known_projects(home)]):
+        if (measured := hot_set(home, folder)).oversized:
+            advice = "Unpin notes, close open loops or shorten L1."
+            yield Finding("oversized", home.label(folder or home.l1), f"{measured.describe()} {advice}")
+            if folder is None:
+                return  # Every project has the global notes too.
 
 
 def _duplicates(notes: list[Note]) -> Iterator[Finding]:
@@ -157,9 +130,9 @@ def _ghosts(home: Home, notes: list[Note]) -> Iterator[Finding]:
         if not folder.is_dir():
             yield Finding("ghost", home.label(folder), "this project had notes, and its folder is gone")
     for note in notes:
-        bases = home.locate(note.path).parent, home.memory, note.project or home.root
         # An imported note's links are relative to where it came from.
         links = () if "imported" in note.extra else re.findall(r"\]\(([^()\s:#]{1,200}\.md)[#)]", note.text)
         for link in links:
+            bases = home.locate(note.path).parent, home.memory, note.project or home.root
             if not any(os.path.exists(base / unquote(link)) for base in bases):
                 yield Finding("ghost", note.path, f"links to {link}, which does not exist", note.id)

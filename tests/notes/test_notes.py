@@ -1,12 +1,14 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ga_memory.notes import ledger
 from ga_memory.notes.depths import catalog_line, overview
-from ga_memory.notes.ledger import find_note, load_notes, prepare
+from ga_memory.notes.ledger import load_notes, prepare
 from ga_memory.notes.model import Note
 from ga_memory.notes.page import parse_note, render_note
 from ga_memory.notes.projects import find_project
@@ -79,8 +81,34 @@ def test_hand_written_notes_are_read_and_their_folder_decides(cli, home, encodin
     assert (plain.author, plain.title) == ("user", "Plain")
     assert (note.author, note.tags, note.created.month, note.line) == ("agent", ("部署", "数据库"), 3, 7)
     cli("note", "pin", note.id)
-    pinned = find_note(home, note.id)
+    _, pinned = load_notes(home)
     assert (pinned.pinned, pinned.text, pinned.extra["mood"]) == (True, "先备份再部署", "fine")
+
+
+def test_the_list_follows_outside_edits_and_parses_only_what_changed(home, titles, monkeypatch):
+    write_files(home.notes, {f"agent/{number}.md": f"note {number}" for number in range(5)})
+    for path in home.notes.rglob("*.md"):
+        os.utime(path, (1e9, 1e9))
+    assert len(titles()) == 5
+    parsed = []
+    monkeypatch.setattr(ledger, "parse_note", lambda *given: parsed.append(given[1]) or parse_note(*given))
+    (home.notes / "agent/0.md").write_text("edited in place")
+    (home.notes / "agent/1.md").unlink()
+    assert sorted(titles()) == ["edited in place", "note 2", "note 3", "note 4"]
+    assert parsed == ["edited in place"]
+
+
+def test_an_id_and_a_place_mean_the_same_to_every_command(cli, add, titles, tmp_path):
+    repository = write_files(tmp_path / "repo", {".git/HEAD": "", "src/a.py": ""})
+    mine = add("of the repository", "--project", repository / "src")
+    add("of one session", "--session", "s")
+    assert titles() == []
+    assert titles("--session", "s") == ["of one session"]
+    assert titles("--project", repository) == ["of the repository"]
+    for name in (mine["id"], mine["id"][:4], mine["path"], "latest"):
+        for words in (["get"], ["note", "pin"]):
+            assert cli(*words, name, "--project", repository, "--json").json["id"] == mine["id"]
+    assert mine["id"] in cli("search", "repository", "--all").out
 
 
 def test_pause_stops_each_direction_but_not_export(cli, add, titles, tmp_path):

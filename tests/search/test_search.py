@@ -103,7 +103,7 @@ def test_notes_stay_within_their_scope(cli, tmp_path, monkeypatch):
     assert snippets(cli, "mango") == ["mango ours"]
     assert sorted(snippets(cli, "mango", "--session", "s1")) == ["mango ours", "mango private"]
     assert snippets(cli, "mango", "--scope", "session") == ["mango private"]
-    assert len(snippets(cli, "mango", "--everywhere")) == 3
+    assert len(snippets(cli, "mango", "--all")) == 3
 
 
 def test_notes_that_no_longer_hold_come_last_and_are_marked(cli, home):

@@ -16,7 +16,6 @@ from ga_memory.sessions import compress as compressing
 from ga_memory.sessions import packing
 from ga_memory.sessions.choosing import Policy
 from ga_memory.sessions.restore import restore
-from ga_memory.sessions.status import sessions_status
 from ga_memory.store import journal
 from ga_memory.store.archives import list_members, read_member
 from ga_memory.store.home import Home
@@ -58,7 +57,7 @@ def test_says_why_each_other_log_stays(ga_home, cli):
     put_log(home, "live", large)
     write_files(home.raw_logs, {".locks/model_responses_live.lock": "{}"})
     put_log(home, "ready", large)
-    assert (sessions_status(home).waiting, sessions_status(home).ga_archiver) == (1, True)
+    assert (sessions_status(home).waiting, "archiver" in cli("status").out) == (1, True)
     before = snapshot(home.root)
     cli("sessions", "compress", "--dry-run")
     assert snapshot(home.root) == before
@@ -272,4 +271,4 @@ def test_the_thin_entry_has_genericagents_interface(home, cli):
     assert (without_us.returncode, len(raw_logs(home))) == (1, 11)
     assert b"not installed" in without_us.stderr
     assert str({**counts, "deleted_raw": 1}).encode() in run(script, "--run").stdout
-    assert (len(raw_logs(home)), sessions_status(home).ga_archiver) == (10, False)
+    assert (len(raw_logs(home)), "archiver" in cli("status").out) == (10, False)

@@ -5,13 +5,14 @@ from pathlib import Path
 import pytest
 
 from ga_memory.notes.actions import add_note
-from ga_memory.notes.ledger import find_note
 from ga_memory.notes.model import Note
 from ga_memory.notes.turns import Turn, append_turn
+from ga_memory.search.notes import find_note
 from ga_memory.store.clock import now
 from ga_memory.upkeep.heartbeat import heartbeat
 from ga_memory.upkeep.record import record_turns
 from tests.support.homes import snapshot, write_files
+from tests.support.memories import found, turn_lines
 
 
 def aged(home, days, text, **fields):
@@ -57,14 +58,15 @@ def test_tidy_reports_every_kind_of_clutter(cli, home):
 @pytest.mark.parametrize("used", ["61", "61%", "0.61"])
 def test_the_buffer_is_flushed_past_sixty_percent_and_once(cli, home, used):
     record_turns(home, [Turn("s", 1, "user", "fix the parser"), Turn("s", 1, "assistant", "parser fixed")])
-    cli("note", "add", "the lexer is next", "--session", "s")
+    note = cli("note", "add", "the lexer is next", "--session", "s", "--json").json["id"]
     assert cli("heartbeat", "--context-used", "60", "--json").json["flushed"] == 0
     assert cli("heartbeat", "--context-used", used, "--json").json["flushed"] == 3
     assert cli("heartbeat", "--context-used", used, "--json").json["files_changed"] == 0
     append_turn(home, Turn("s", 2, "user", "now the lexer"))
     beat = cli("heartbeat", "--context-used", used, "--json").json
     log = todays_log(home)
-    assert [log.count(text) for text in ("fix the parser", "lexer is next", "now the lexer")] == [1, 1, 1]
+    assert [log.count(text) for text in ("fix the parser", note, "now the lexer")] == [1, 1, 1]
+    assert "lexer is next" not in log
     assert "Last request: now the lexer" in find_note(home, beat["state"]).text
 
 
@@ -77,6 +79,19 @@ def test_the_daily_log_and_weekly_list_say_each_thing_once(cli, home, tmp_path):
     assert heartbeat(home).distil == []
     assert heartbeat(home).logged == 0
     assert [todays_log(home).count(text) for text in ("greet", "Go with SQLite", "ship it")] == [1, 1, 1]
+
+
+def test_logs_and_lists_keep_the_scope_of_what_they_quote(cli, home, tmp_path):
+    ours, theirs = (write_files(tmp_path / name, {".git/HEAD": ""}) for name in ("ours", "theirs"))
+    cli("note", "add", "Buy the walrus company", "--type", "decision", "--project", ours)
+    cli("note", "add", "A walrus for this session", "--session", "s")
+    cli("sessions", "add", "--project", ours, stdin=turn_lines("the walrus deal is secret", session="s"))
+    assert "walrus" not in cli("heartbeat", "--project", theirs).out
+    cli("heartbeat", "--context-used", 90, "--project", theirs)
+    assert "walrus" not in cli("note", "list", "--depth", "full", "--project", theirs).out
+    assert found(cli, "walrus", "--layer", "L3", "--project", theirs) == []
+    shown = cli("note", "list", "--depth", "full", "--tag", "daily-log", "--project", ours).out
+    assert "walrus company" in shown and "walrus deal" in shown and "walrus for" not in shown
 
 
 def test_logs_of_past_months_are_rotated(home):

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ga_memory import Memory
 from ga_memory.notes import filing
 from ga_memory.notes.turns import Turn, append_turn, find_quote, parse_turns, read_turns, turn_paths
 from ga_memory.upkeep.record import record_turns
-from ga_memory.upkeep.status import notes_status
 from tests.support.homes import snapshot
 
 
@@ -68,7 +68,7 @@ def test_a_wish_holds_in_its_project_and_the_latest_wins(cli, home, tmp_path, mo
     (wish,) = cli("note", "list", "--depth", "full", "--json").json["notes"]
     assert (wish["text"], wish["author"], wish["scope"]) == ("From now on use pnpm.", "user", "project")
     assert wish["source"] == "session s2, turn 0"
-    assert [note.id for note in notes_status(home).new_wishes] == [wish["id"]]
+    assert wish["id"] in cli("status").out
     monkeypatch.chdir(tmp_path)
     assert cli("note", "list", "--json").json["total"] == 0
     assert cli("note", "list", "--all", "--json").json["total"] == 3
@@ -84,7 +84,7 @@ def test_light_appends_survive_concurrent_filing(home):
         list(pool.map(work, range(20)))
     record_turns(home, [])
     assert sorted(turn.turn for turn in stored(home)) == list(range(20))
-    assert len(notes_status(home).new_wishes) == 20
+    assert sum(item.topic == "wish" for item in Memory(home.root).status().attention) == 20
 
 
 def test_a_quote_must_be_the_users_own_whole_words(home):

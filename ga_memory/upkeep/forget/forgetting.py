@@ -12,7 +12,7 @@ from pathlib import Path
 from ga_memory.insight import update_index
 from ga_memory.notes.projects import known_projects
 from ga_memory.search import index
-from ga_memory.store import journal
+from ga_memory.store import undo_data
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.home import Home
 from ga_memory.store.text import counted
@@ -21,7 +21,7 @@ from ga_memory.upkeep.forget.places import working_files
 from ga_memory.upkeep.forget.subject import Subject
 from ga_memory.upkeep.forget.sweep import Left, Match, Sweep, holds
 
-DEFAULT_BASIS = "the user's request"
+_DEFAULT_BASIS = "the user's request"
 _MAX_WORKING_FILE_BYTES = 32 << 20
 _ALWAYS_OUT_OF_REACH = (
     "Backups, exports and other copies of the home, also those that a sync service keeps.",
@@ -65,7 +65,7 @@ def forget(
     keep: Sequence[str] = (),
     project: Path | None = None,
     delete: bool = False,
-    basis: str = DEFAULT_BASIS,
+    basis: str = "",
     only: Collection[Match] | None = None,
 ) -> Forgotten:
     """Redact or delete every match, or `only` these. It cannot be undone."""
@@ -76,17 +76,17 @@ def forget(
         sweep = Sweep(home, subject, tx, delete=delete, chosen=chosen).run(project)
         if sweep.removed:
             update_index(tx, removed=sweep.removed)
-        _describe(tx, sweep, action, subject.redact(basis))
-        undo_data = _undo_data_with(home, subject)
+        _describe(tx, sweep, action, subject.redact(basis or _DEFAULT_BASIS))
+        tainted = _undo_data_with(home, subject)
         # Before the commit: after a crash in between, the matches that remain lead the user to run it again.
         if not home.dry_run:
-            for folder in undo_data:
-                journal.discard_undo(home, folder)
+            for folder in tainted:
+                undo_data.discard(home, folder)
             index.discard(home)
     if not home.dry_run:
         index.discard(home)  # A search may have built it again from the old files meanwhile.
     beyond = _out_of_reach(home, subject, project)
-    return Forgotten(not home.dry_run, action, sweep.matches, sweep.left, len(undo_data), beyond)
+    return Forgotten(not home.dry_run, action, sweep.matches, sweep.left, len(tainted), beyond)
 
 
 def _describe(tx: Transaction, sweep: Sweep, action: str, basis: str) -> None:
@@ -108,7 +108,7 @@ def _undo_data_with(home: Home, subject: Subject) -> list[Path]:
         except (GaMemoryError, OSError):
             return True
 
-    return [folder for folder in journal.undo_folders(home) if any(map(may_hold, folder.iterdir()))]
+    return [folder for folder in undo_data.folders(home) if any(map(may_hold, folder.iterdir()))]
 
 
 def _out_of_reach(home: Home, subject: Subject, project: Path | None) -> list[str]:

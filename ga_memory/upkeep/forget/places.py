@@ -11,7 +11,6 @@ from ga_memory.notes.turns import turns_folder
 from ga_memory.search.index import index_path
 from ga_memory.sessions.reading import raw_paths_in
 from ga_memory.store.home import Home
-from ga_memory.store.journal import journal_folder
 from ga_memory.upkeep.forget.scrubbing import Shape
 
 _FOREIGN = (".git", ".hg", ".svn", "node_modules", ".venv")
@@ -25,7 +24,7 @@ def own_paths(home: Home, project: Path | None) -> Iterator[tuple[Path, Path]]:
     """
     roots = [home.memory, home.notes, home.l4, home.state, home.raw_logs]
     roots += [shelf.folder for shelf in shelves(home, project) if shelf.project]
-    skipped = {*roots, home.state / "undo", home.state / "lock", journal_folder(home)}
+    skipped = {*roots, home.state / "undo", home.state / "lock", home.journal}
     for root in dict.fromkeys(roots):
         for path in below(root, skipped):
             if not (path.parent == home.state and path.name.startswith(index_path(home).name)):

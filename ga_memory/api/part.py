@@ -1,0 +1,39 @@
+"""What `Memory` and its parts have in common: a home, and the project and session in which they work."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+from pathlib import Path
+
+from ga_memory.notes.projects import find_project
+from ga_memory.store.home import Home
+
+PathLike = str | os.PathLike[str]
+
+
+class Part:
+    def __init__(self, home: Home, folder: Path, session: str) -> None:
+        self._handle, self._folder, self._session = home, folder, session
+
+    @cached_property
+    def _project(self) -> Path | None:
+        return find_project(self._handle, self._folder)
+
+    @property
+    def _home(self) -> Home:
+        # A program may outlive another process's crash, so every call looks for one.
+        recover(self._handle)
+        return self._handle
+
+
+def recover(home: Home) -> None:
+    """Finish or roll back an interrupted change. Looking first spares readers the write path's import."""
+    if os.path.isdir(home.journal) and os.listdir(home.journal):
+        from ga_memory.store.journal import recover_if_interrupted
+
+        recover_if_interrupted(home)
+
+
+def as_path(given: PathLike) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(given)))

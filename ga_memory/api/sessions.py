@@ -1,0 +1,88 @@
+"""`Memory.sessions`."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ga_memory.api.part import Part, PathLike, as_path
+from ga_memory.search.filters import require_choice
+from ga_memory.store.errors import GaMemoryError
+from ga_memory.store.pause import require_reading
+
+if TYPE_CHECKING:
+    from ga_memory.sessions.compress import Compressed
+    from ga_memory.sessions.conversation import Entry
+    from ga_memory.sessions.repack import Repacked
+    from ga_memory.sessions.restore import Restored
+    from ga_memory.sessions.verify import Verified
+    from ga_memory.upkeep.conversations import Listed, Session
+    from ga_memory.upkeep.record import Recorded
+
+FORMATS = ("zip", "7z")
+
+
+class Sessions(Part):
+    def add(self, turns: Iterable[Mapping[str, object] | str], *, save: bool = True) -> Recorded:
+        """Record turns, each a mapping or a JSON line. Those that are malformed come back as `rejected`."""
+        from ga_memory.upkeep.record import parse_lines, record_turns
+
+        if isinstance(turns, str | Mapping):
+            raise GaMemoryError("Turns come as a list.", "Put a single turn in brackets.")
+        lines = (turn if isinstance(turn, str) else json.dumps(turn, default=str) for turn in turns)
+        parsed, bad = parse_lines(lines, self._home.label(self._project) if self._project else "")
+        return replace(record_turns(self._home, parsed, save=save), rejected=bad)
+
+    def compress(
+        self,
+        *sources: PathLike,
+        format: str | None = None,
+        keep: int = 10,
+        idle: float = 2,
+        min_size: int = 4500,
+        to: PathLike | None = None,
+    ) -> Compressed:
+        """`idle` is in hours. A log that could not be archived does not raise: look at `failed`."""
+        from ga_memory.sessions.choosing import Policy
+        from ga_memory.sessions.compress import compress
+
+        return compress(
+            self._home,
+            list(map(as_path, sources)),
+            policy=Policy(keep, idle, min_size),
+            archive_format=format and require_choice("format", format, FORMATS),
+            folder=as_path(to) if to else None,
+        )
+
+    def restore(self, *names: str, all: bool = False, to: PathLike | None = None) -> Restored:
+        from ga_memory.sessions.restore import restore
+
+        if bool(names) == all:
+            raise GaMemoryError("It is not clear what to restore.", "Give the sessions' names, or all=True.")
+        return restore(self._home, None if all else names, folder=as_path(to) if to else None)
+
+    def list(self) -> Listed:
+        """Archived, raw and recorded sessions, oldest first."""
+        from ga_memory.upkeep.conversations import list_sessions
+
+        require_reading(self._home)
+        return list_sessions(self._home)
+
+    def show(self, name: str) -> tuple[Session, Iterator[Entry]]:
+        """A session and its conversation, which is read as it is used."""
+        from ga_memory.upkeep.conversations import read_session
+
+        require_reading(self._home)
+        return read_session(self._home, name)
+
+    def verify(self, *months: str) -> Verified:
+        from ga_memory.sessions.verify import verify
+
+        return verify(self._home, months)
+
+    def repack(self, *months: str, format: str | None = None) -> Repacked:
+        from ga_memory.sessions.repack import repack
+
+        return repack(self._home, format and require_choice("format", format, FORMATS), months)

@@ -1,0 +1,88 @@
+"""List and find notes through the index, so that only the files that changed are parsed.
+
+These notes are masked. Whoever changes one reads its file again first: see `ledger.reread`.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+from collections.abc import Callable
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+
+from ga_memory.notes.model import Note, precedence
+from ga_memory.search.index import ask
+from ga_memory.search.schema import POSITION_BITS, packed, unpacked
+from ga_memory.search.view import EVERYTHING, View, in_scope, plain
+from ga_memory.store.errors import GaMemoryError
+from ga_memory.store.home import Home
+
+_SHORTEST_ID = 4
+
+
+class UnknownNoteError(GaMemoryError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"No note has the id {name}.", "`ga-memory note list --all` shows every note's id.")
+
+
+def indexed_notes(
+    home: Home, project: Path | None, view: View = EVERYTHING, *, retired: bool = False
+) -> list[Note]:
+    """The notes of the home and its projects that the view admits, the user's first, each newest first.
+
+    Beside `d` and `p`, the view can speak of `n.written`.
+    """
+    view = view if retired else view.also("d.layer = 'L3'")
+    first_passage = f"LEFT JOIN passages p ON p.id = d.id << {POSITION_BITS}" if view.reads_passages else ""
+    tables = f"notes n CROSS JOIN documents d USING (id) {first_passage}"
+    query = f"SELECT n.record FROM {tables} WHERE {view.condition}"
+
+    def read(db: sqlite3.Connection) -> list[Note]:
+        locate = cache(home.locate)
+        return [_from_record(record, locate) for (record,) in db.execute(query, view.values)]
+
+    return sorted(ask(home, read, project, "notes" if retired else "hot"), key=precedence, reverse=True)
+
+
+def find_note(home: Home, name: str, project: Path | None = None, session: str = "") -> Note:
+    """The note with this id, start of an id, or path. `latest` is the newest that is in force here."""
+    if name == "latest":
+        return _latest(home, project, session)
+    paths = (packed(home.label(path)) for path in (home.locate(name), Path(os.path.abspath(name))))
+    view = EVERYTHING.also("instr(d.note, ?) = 1 OR d.path IN (?, ?)", plain(name), *paths)
+    close = indexed_notes(home, project, view, retired=True)
+    found = [note for note in close if note.id == name or not note.id.startswith(name)]
+    found = found or (close if len(name) >= _SHORTEST_ID else [])
+    if not found:
+        raise UnknownNoteError(name)
+    if len(found) > 1:
+        raise GaMemoryError(
+            f"{name} fits {len(found)} notes.",
+            f"Give one of their paths: {', '.join(note.path for note in found[:5])}",
+        )
+    return found[0]
+
+
+def as_record(home: Home, note: Note) -> bytes:
+    fields = vars(note) | {"project": note.project and home.label(note.project)}
+    return packed(json.dumps(fields, ensure_ascii=False, default=datetime.isoformat))
+
+
+def _from_record(record: bytes, locate: Callable[[str], Path]) -> Note:
+    fields = json.loads(unpacked(record))
+    for name in ("created", "updated", "expires"):
+        fields[name] = fields[name] and datetime.fromisoformat(fields[name])
+    for name in ("tags", "supersedes"):
+        fields[name] = tuple(fields[name])
+    fields["project"] = fields["project"] and locate(fields["project"])
+    return Note(**fields)
+
+
+def _latest(home: Home, project: Path | None, session: str) -> Note:
+    notes = indexed_notes(home, project, in_scope(home, project, session).in_force())
+    if not notes:
+        raise GaMemoryError("There is no note yet.", "`ga-memory note add TEXT` makes one.")
+    return max(notes, key=lambda note: (note.updated, note.written))
