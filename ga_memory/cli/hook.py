@@ -13,7 +13,6 @@ from ga_memory.cli.command import Command
 from ga_memory.cli.terminal import print_json
 from ga_memory.hosts.failures import note_failure
 from ga_memory.hosts.hooks import MAX_PAYLOAD_BYTES, answer
-from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.home import Home, find_root
 
 _DEADLINE_SECONDS = 8
@@ -44,14 +43,13 @@ def hook(ctx: click.Context, event: str, dry_run: bool, as_json: bool, root: str
 
     `connect` sets these calls up. The exit code is always 0; `status` shows failures.
     """
-    with suppress(GaMemoryError, OSError):
+    with suppress(Exception):  # What `answer` cannot note, such as a closed stream, must not break the turn.
         home = Home(find_root(root or ctx.find_root().params["home"]), dry_run=dry_run, background=True)
         deadline = threading.Timer(_DEADLINE_SECONDS, _give_up, [home, event])
         deadline.start()
         try:
-            output = answer(
-                home, event, b"" if sys.stdin.isatty() else sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1)
-            )
+            payload = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1)
+            output = answer(home, event, payload)
         finally:
             deadline.cancel()
         if output or as_json:

@@ -12,12 +12,46 @@ from ga_memory.notes.projects import find_project
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.home import Home
 
-_host = click.argument("host", type=click.Choice(["ga", "claude-code"]))
-_scope = click.option(
+_HOSTS = {"ga": "GenericAgent", "claude-code": "Claude Code"}
+_host = click.argument("host", type=click.Choice(list(_HOSTS)))
+_SCOPES = click.Choice(["user", "project", "local"])
+
+
+@command("connect", example="ga-memory connect ga\nga-memory connect claude-code --scope local", writes=True)
+@_host
+@click.option(
     "--scope",
-    type=click.Choice(["user", "project", "local"]),
+    type=_SCOPES,
     help="Claude Code's settings to use: yours (the default), this project's shared ones, or its local ones.",
 )
+def connect(app: App, host: str, scope: str | None) -> object:
+    """Wire this memory into GenericAgent or Claude Code."""
+    from ga_memory.hosts import claude_code, generic_agent
+
+    settings = _settings(app, host, scope) or claude_code.settings_path()
+    paths = generic_agent.connect(app.home) if host == "ga" else claude_code.connect(app.home, settings)
+    files = [app.home.label(path) for path in paths]
+    app.say(f"{'Connected' if app.receipts else 'Already connected'} through {' and '.join(files)}.")
+    if app.receipts and not app.home.dry_run:
+        app.say(f"Restart {_HOSTS[host]} for it to take effect.")
+    return {"host": host, "files": files}
+
+
+@command("disconnect", example="ga-memory disconnect claude-code", writes=True)
+@_host
+@click.option(
+    "--scope", type=_SCOPES, help="Only these settings of Claude Code. Default: all connected ones."
+)
+def disconnect(app: App, host: str, scope: str | None) -> object:
+    """Remove exactly what `connect` added. The memory stays."""
+    from ga_memory.hosts import claude_code, generic_agent
+
+    settings = _settings(app, host, scope)
+    paths = generic_agent.disconnect(app.home) if host == "ga" else claude_code.disconnect(app.home, settings)
+    files = [app.home.label(path) for path in paths]
+    absent = f"{settings or _HOSTS[host]} is not connected to {app.home.root}."
+    app.say(f"Disconnected from {' and '.join(files)}." if files else absent)
+    return {"host": host, "files": files}
 
 
 def _settings(app: App, host: str, scope: str | None) -> Path | None:
@@ -25,38 +59,7 @@ def _settings(app: App, host: str, scope: str | None) -> Path | None:
 
     if host == "ga" and scope:
         raise click.UsageError("--scope is for claude-code.")
-    return None if host == "ga" else settings_path(scope or "user", find_project(app.home) or Path.cwd())
-
-
-@command("connect", example="ga-memory connect ga\nga-memory connect claude-code --scope local", writes=True)
-@_host
-@_scope
-def connect(app: App, host: str, scope: str | None) -> object:
-    """Wire this memory into GenericAgent or Claude Code."""
-    from ga_memory.hosts import claude_code, generic_agent
-
-    settings = _settings(app, host, scope)
-    paths = claude_code.connect(app.home, settings) if settings else generic_agent.connect(app.home)
-    files = [app.home.label(path) for path in paths]
-    app.say(f"{'Connected' if app.receipts else 'Already connected'} through {' and '.join(files)}.")
-    if app.receipts:
-        app.say(f"Restart {'Claude Code' if settings else 'GenericAgent'} for it to take effect.")
-    return {"host": host, "files": files}
-
-
-@command("disconnect", example="ga-memory disconnect claude-code", writes=True)
-@_host
-@_scope
-def disconnect(app: App, host: str, scope: str | None) -> object:
-    """Remove exactly what `connect` added. The memory stays."""
-    from ga_memory.hosts import claude_code, generic_agent
-
-    settings = _settings(app, host, scope)
-    paths = claude_code.disconnect(app.home, settings) if settings else generic_agent.disconnect(app.home)
-    files = [app.home.label(path) for path in paths]
-    where = settings or app.home.root
-    app.say(f"Disconnected from {' and '.join(files)}." if files else f"Nothing to disconnect in {where}.")
-    return {"host": host, "files": files}
+    return settings_path(scope, find_project(app.home) or Path.cwd()) if scope else None
 
 
 @command("mcp", example="claude mcp add ga-memory -- ga-memory mcp", writes=True)

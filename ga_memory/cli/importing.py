@@ -10,7 +10,6 @@ import click
 
 from ga_memory.cli.command import App, command
 from ga_memory.cli.terminal import Styled
-from ga_memory.store.text import counted
 
 if TYPE_CHECKING:
     from ga_memory.importers.importing import Imported
@@ -66,22 +65,20 @@ def import_sessions(app: App, path: Path) -> object:
 
 
 def _report(app: App, result: Imported) -> object:
+    from ga_memory.importers.importing import amounts
+
     app.table(
         (
             Styled(file.status, _COLOURS[file.status]),
             file.path,
-            "; ".join(filter(None, [_amounts(file.notes, file.turns), file.remark])),
+            "; ".join(filter(None, [amounts(file.notes, file.turns), file.remark])),
         )
         for file in result.files
     )
     statuses = Counter(file.status for file in result.files)
     tally = ", ".join(f"{count:,} {status}" for status, count in statuses.items()) or "none"
     app.say(
-        f"{', '.join(result.kinds)}: {_amounts(result.notes, result.turns) or 'nothing new'}. Files: {tally}."
+        f"{', '.join(result.kinds)}: {amounts(result.notes, result.turns) or 'nothing new'}. Files: {tally}."
     )
     app.failed = "failed" in statuses
     return result
-
-
-def _amounts(notes: int, turns: int) -> str:
-    return " and ".join(counted(count, noun) for count, noun in ((notes, "note"), (turns, "turn")) if count)

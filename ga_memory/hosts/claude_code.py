@@ -1,134 +1,115 @@
-"""Wire ga-memory into Claude Code: hooks in its settings, and one skill."""
+"""Wire ga-memory into Claude Code: hooks in its settings, and one skill beside them."""
 
 from __future__ import annotations
 
 import json
 import os
-import re
 import shlex
 from pathlib import Path
 
-from ga_memory.hosts import connections, json_edit
+from ga_memory.hosts import claude_settings, connections
+from ga_memory.hosts.claude_settings import CONTAINERS, find_hooks
 from ga_memory.hosts.connections import Connection
 from ga_memory.store.errors import GaMemoryError
-from ga_memory.store.formats import Json
 from ga_memory.store.home import Home
 from ga_memory.store.text import Text
 from ga_memory.store.transaction import Transaction, transaction
 from ga_memory.writing import writing
 
 HOST = "claude-code"
-_MATCHERS = {
-    "SessionStart": None,
-    "UserPromptSubmit": None,
-    "PostToolUse": "Edit|Write|MultiEdit",
-    "Stop": None,
-    "PreCompact": None,
-}
-_TIMEOUT_SECONDS = 10
-_OUR_COMMAND = re.compile(r".*ga[-_]memory(\.exe)?'? --home .* hook \w+", re.IGNORECASE)
-_EMPTY = Text("{}\n")
+_SHARED, _LOCAL = "settings.json", "settings.local.json"
 
 
-def settings_path(scope: str, project: Path) -> Path:
+def settings_path(scope: str = "user", project: Path = Path()) -> Path:
     """`user`, `project` (shared through git) or `local` (this project, for this user alone)."""
     if scope == "user":
         folder = os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"
-        return Path(os.path.abspath(os.path.expanduser(folder)), "settings.json")
-    return project / ".claude" / ("settings.local.json" if scope == "local" else "settings.json")
+        return Path(os.path.abspath(os.path.expanduser(folder)), _SHARED)
+    return project / ".claude" / (_LOCAL if scope == "local" else _SHARED)
+
+
+def scope_of(settings: Path) -> str:
+    return "user" if settings == settings_path() else "local" if settings.name == _LOCAL else "project"
 
 
 def connect(home: Home, settings: Path) -> list[Path]:
     """Returns the files that hold the connection."""
+    skill = _skill_path(settings)
     with writing(home, "connect") as tx:
-        connection = connections.find(home, settings) or Connection(HOST, home.label(settings))
+        known = connections.load(tx)
+        created = known[settings].created if settings in known else CONTAINERS
+        connection = known.setdefault(settings, Connection(HOST, home.label(settings)))
+        # A project's shared and local settings have one skill, and so its folders, between them.
+        ours = {name for other in known.values() for name in other.created}
+        for path in (settings, *skill.parents):
+            if not os.path.lexists(path) or home.label(path) in ours:
+                connection.note_created(home.label(path))
+        template = Path(__file__).with_name("claude_code_skill.md").read_text("utf-8")
+        connections.install(tx, skill, template.replace("{command}", _command(home)))
         source = _read(tx, settings)
-        text = _without_hooks(source.text, connection.created)
-        created = [] if tx.exists(settings) else ["file"]
-        for event, matcher in _MATCHERS.items():
-            for route, key, empty in (([], "hooks", {}), (["hooks"], event, [])):
-                if key not in (json.loads(text)["hooks"] if route else json.loads(text)):
-                    text = json_edit.append(text, route, empty, key)
-                    created.append(key)
-            handler = {
-                "type": "command",
-                "command": f"{_command(home)} hook {event}",
-                "timeout": _TIMEOUT_SECONDS,
-            }
-            text = json_edit.append(
-                text, ["hooks", event], ({"matcher": matcher} if matcher else {}) | {"hooks": [handler]}
-            )
-        connection.created = list(dict.fromkeys([*connection.created, *created]))
-        connections.install(tx, connection, _skill_path(settings), _skill(home))
-        tx.write(settings, source.encode(text))
-        connections.save(tx, settings, connection)
-        tx.summary = HOST
-    return [settings, _skill_path(settings)]
-
-
-def disconnect(home: Home, settings: Path) -> list[Path]:
-    """Returns the files that were changed or removed."""
-    with transaction(home, "disconnect") as tx:
-        unrecorded = Connection(HOST, home.label(settings), created=["hooks", *_MATCHERS])
-        connection = connections.find(home, settings) or unrecorded
-        source = _read(tx, settings)
-        text = _without_hooks(source.text, connection.created)
-        if "file" in connection.created and not json.loads(text):
-            tx.delete(settings)
-        elif text != source.text:
+        if not claude_settings.has_hooks(source.text, _command(home)):
+            earlier = list(find_hooks(source.text))
+            for other in {hook.home for hook in earlier} - {home.root}:
+                home.listener.notice(f"This takes the place of the hooks for {other}.")
+            text = claude_settings.remove_hooks(source.text, earlier, created)
+            text = claude_settings.add_hooks(text, _command(home), connection.note_created)
             tx.write(settings, source.encode(text))
-        # A project's shared and local settings have one skill between them.
-        neighbours = [home.locate(other.file) for other in connections.connections(home)]
-        if not any(other.parent == settings.parent and other != settings for other in neighbours):
-            connections.uninstall(tx, connection, _skill_path(settings), _skill(home))
+        connections.save(tx, known)
+        tx.summary = HOST
+    return [settings, skill]
+
+
+def disconnect(home: Home, settings: Path | None = None) -> list[Path]:
+    """Without `settings`, from all that this home is connected to. Returns the files that were changed."""
+    with transaction(home, "disconnect") as tx:
+        known = connections.load(tx)
+        recorded = [path for path, connection in known.items() if connection.host == HOST]
+        for path in [settings] if settings else recorded or [settings_path()]:
+            _unwire(tx, path, known.pop(path, Connection(HOST, "", list(CONTAINERS))).created)
         changed = list(tx.changes)
-        connections.save(tx, settings, None)
+        connections.save(tx, known)
         tx.summary = HOST
     return changed
 
 
-def is_wired(home: Home, settings: Path) -> bool:
+def is_wired(tx: Transaction, settings: Path) -> bool:
     """Whether the settings call this installation on this home. After a move they do not."""
-    data = Transaction(home, "status").read_text(settings)
-    return data is not None and json.dumps(_command(home), ensure_ascii=False)[:-1] in data.text
+    return claude_settings.has_hooks(_read(tx, settings).text, _command(tx.home))
+
+
+def _unwire(tx: Transaction, settings: Path, created: list[str]) -> None:
+    source, skill = _read(tx, settings), _skill_path(settings)
+    ours = [hook for hook in find_hooks(source.text) if _is_or_was(hook.home, tx.home)]
+    text = claude_settings.remove_hooks(source.text, ours, created)
+    if tx.home.label(settings) in created and not json.loads(text):
+        tx.delete(settings)
+    elif ours:
+        tx.write(settings, source.encode(text))
+    if not any(_calls_any_home(tx, settings.with_name(name)) for name in (_SHARED, _LOCAL)):
+        connections.uninstall(tx, skill)
+        for folder in skill.parents:
+            if folder == skill.parent or tx.home.label(folder) in created:
+                tx.remove_when_empty(folder)
+
+
+def _is_or_was(folder: Path, home: Home) -> bool:
+    """A home that is gone has moved here. Another that is still there has taken the settings over."""
+    return not os.path.exists(folder) or folder.resolve() == home.root.resolve()
+
+
+def _calls_any_home(tx: Transaction, settings: Path) -> bool:
+    try:
+        return any(find_hooks(_read(tx, settings).text))
+    except GaMemoryError:
+        return False
 
 
 def _read(tx: Transaction, settings: Path) -> Text:
     source = tx.read_text(settings)
     if source is None or not source.text.strip():
-        return _EMPTY
-    hint = "Nothing was changed. Correct the file and try again."
-    try:
-        document = json.loads(source.text)
-    except (ValueError, RecursionError) as error:
-        raise GaMemoryError(f"{settings} is not valid JSON: {error}.", hint) from None
-    hooks = document.get("hooks", {}) if isinstance(document, dict) else None
-    if not isinstance(hooks, dict) or not all(isinstance(hooks.get(event, []), list) for event in _MATCHERS):
-        raise GaMemoryError(f"{settings} does not have the shape of Claude Code's settings.", hint)
+        return Text("{}\n")
+    claude_settings.check_shape(source.text, settings)
     return source
-
-
-def _without_hooks(text: str, created: list[str]) -> str:
-    """Take out our handlers, and those of the containers made for them that hold nothing else."""
-    for event in _MATCHERS:
-        groups = json.loads(text).get("hooks", {}).get(event)
-        for number, group in reversed(list(enumerate(groups or []))):
-            handlers = group.get("hooks") if isinstance(group, dict) else None
-            ours = [index for index, handler in enumerate(handlers or []) if _is_ours(handler)]
-            if ours and len(ours) == len(handlers or []):
-                text = json_edit.remove(text, ["hooks", event, number])
-                continue
-            for index in reversed(ours):
-                text = json_edit.remove(text, ["hooks", event, number, "hooks", index])
-        if event in created and json.loads(text).get("hooks", {}).get(event) == []:
-            text = json_edit.remove(text, ["hooks", event])
-    if "hooks" in created and json.loads(text).get("hooks") == {}:
-        text = json_edit.remove(text, ["hooks"])
-    return text
-
-
-def _is_ours(handler: Json | object) -> bool:
-    return isinstance(handler, dict) and _OUR_COMMAND.fullmatch(str(handler.get("command"))) is not None
 
 
 def _command(home: Home) -> str:
@@ -138,12 +119,3 @@ def _command(home: Home) -> str:
 
 def _skill_path(settings: Path) -> Path:
     return settings.parent / "skills" / "ga-memory" / "SKILL.md"
-
-
-def _skill(home: Home) -> str:
-    return (
-        Path(__file__)
-        .with_name("claude_code_skill.md")
-        .read_text("utf-8")
-        .replace("{command}", _command(home))
-    )

@@ -1,8 +1,9 @@
-"""The record of what `connect` added to each host, so that `disconnect` removes exactly that."""
+"""What `connect` added to each host, so that `disconnect` removes exactly that."""
 
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import sys
 import sysconfig
@@ -10,12 +11,12 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from ga_memory.store.errors import GaMemoryError
-from ga_memory.store.files import digest, read_optional
+from ga_memory.store.files import digest
 from ga_memory.store.formats import Format
-from ga_memory.store.home import Home
 from ga_memory.store.transaction import Transaction
 
 CONNECTIONS = Format("connections")
+_SEAL = re.compile(rb"(?<=ga-memory checksum: )\w+")
 
 
 @dataclass
@@ -24,49 +25,38 @@ class Connection:
 
     host: str
     file: str
-    installed_digest: str = ""
     created: list[str] = field(default_factory=list)
 
-
-def connections(home: Home) -> list[Connection]:
-    path = _path(home)
-    return [Connection(**item) for item in CONNECTIONS.load(read_optional(path), path).get("connections", [])]
-
-
-def find(home: Home, file: Path) -> Connection | None:
-    return next((known for known in connections(home) if known.file == home.label(file)), None)
+    def note_created(self, name: str) -> None:
+        if name not in self.created:
+            self.created.append(name)
 
 
-def save(tx: Transaction, file: Path, connection: Connection | None) -> None:
-    known = connections(tx.home)
-    kept = [other for other in known if other.file != tx.home.label(file)] + (
-        [connection] if connection else []
-    )
-    if kept != known:
-        ordered = sorted(kept, key=lambda item: item.file)
-        tx.write_json(_path(tx.home), CONNECTIONS, {"connections": [asdict(item) for item in ordered]})
+def load(tx: Transaction) -> dict[Path, Connection]:
+    """The connections by their file."""
+    items = tx.read_json(_path(tx), CONNECTIONS).get("connections", [])
+    return {tx.home.locate(item["file"]): Connection(**item) for item in items}
 
 
-def install(tx: Transaction, connection: Connection, path: Path, content: str) -> None:
-    """Write the connection's own file, unless somebody else's or an edited one has its place."""
-    if not _is_ours(tx, connection, path, content):
+def save(tx: Transaction, known: dict[Path, Connection]) -> None:
+    if known != load(tx):
+        tx.write_json(_path(tx), CONNECTIONS, {"connections": [asdict(item) for item in known.values()]})
+
+
+def install(tx: Transaction, path: Path, content: str) -> None:
+    """Write a plugin or a skill, unless somebody else's or an edited one has its place."""
+    if not _is_replaceable(tx.read(path)):
         raise GaMemoryError(
             f"{path} was not written by ga-memory, or was edited since.", "Move it away and connect again."
         )
-    missing = (tx.home.label(folder) for folder in path.parents if not folder.exists())
-    connection.created = list(dict.fromkeys([*connection.created, *missing]))
-    connection.installed_digest = digest(content.encode())
-    tx.write(path, content)
+    tx.write(path, _sealed(content.encode()))
 
 
-def uninstall(tx: Transaction, connection: Connection, path: Path, content: str) -> None:
-    if not _is_ours(tx, connection, path, content):
+def uninstall(tx: Transaction, path: Path) -> None:
+    if _is_replaceable(tx.read(path)):
+        tx.delete(path)
+    else:
         tx.home.listener.notice(f"{path} was edited, so it stays. Delete it if you no longer want it.")
-        return
-    tx.delete(path)
-    for folder in path.parents:
-        if tx.home.label(folder) in connection.created:
-            tx.remove_when_empty(folder)
 
 
 def own_command() -> list[str]:
@@ -78,10 +68,17 @@ def own_command() -> list[str]:
     return [Path(sys.executable).as_posix(), "-m", "ga_memory"]
 
 
-def _is_ours(tx: Transaction, connection: Connection, path: Path, content: str) -> bool:
-    present = tx.read(path)
-    return present is None or present == content.encode() or digest(present) == connection.installed_digest
+def _sealed(content: bytes) -> bytes:
+    """A file carries its own checksum, so any home and any later version can tell that it is unedited."""
+    return _SEAL.sub(digest(_SEAL.sub(b"", content))[:16].encode(), content)
 
 
-def _path(home: Home) -> Path:
-    return home.state / "connections.json"
+def _is_replaceable(present: bytes | None) -> bool:
+    if present is None:
+        return True
+    content = present.replace(b"\r\n", b"\n")  # git may have converted the line ends.
+    return _SEAL.search(content) is not None and _sealed(content) == content
+
+
+def _path(tx: Transaction) -> Path:
+    return tx.home.state / "connections.json"

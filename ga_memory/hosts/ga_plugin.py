@@ -2,6 +2,8 @@
 
 GenericAgent may run on another Python, so this uses the standard library only and calls the command.
 If the command is missing or fails, GenericAgent carries on, and no log is deleted.
+
+ga-memory checksum: pending
 """
 
 from __future__ import annotations
@@ -125,6 +127,9 @@ def start_relay() -> None:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         address = f"http://127.0.0.1:{server.server_port}{SkillSearchRelay.prefix}"
         os.environ["SKILL_SEARCH_API"] = os.environ["GA_MEMORY_RELAY"] = address
+        if os.environ.get("http_proxy") or os.environ.get("HTTP_PROXY"):  # It could not reach the relay.
+            exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
+            os.environ["no_proxy"] = exempt if exempt == "*" else f"127.0.0.1,{exempt}"
 
 
 def install() -> None:

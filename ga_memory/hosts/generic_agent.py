@@ -7,16 +7,11 @@ from pathlib import Path
 from ga_memory.hosts import connections
 from ga_memory.hosts.connections import Connection
 from ga_memory.store.errors import GaMemoryError
-from ga_memory.store.files import read_optional
 from ga_memory.store.home import Home
-from ga_memory.store.transaction import transaction
+from ga_memory.store.transaction import Transaction, transaction
 from ga_memory.writing import writing
 
 HOST = "ga"
-
-
-def plugin_path(home: Home) -> Path:
-    return home.root / "plugins" / "ga_memory_bridge.py"
 
 
 def connect(home: Home) -> list[Path]:
@@ -24,37 +19,35 @@ def connect(home: Home) -> list[Path]:
         raise GaMemoryError(
             f"{home.root} is not a GenericAgent folder.", "Give --home the folder with agentmain.py."
         )
-    plugin = plugin_path(home)
+    plugin = _plugin_path(home)
     if not plugin.with_name("hooks.py").is_file():
         raise GaMemoryError("This GenericAgent is too old to load plugins.", "Update it, then connect again.")
+    source = Path(__file__).with_name("ga_plugin.py").read_text("utf-8")
     with writing(home, "connect") as tx:
-        connection = connections.find(home, plugin) or Connection(HOST, home.label(plugin))
-        connections.install(tx, connection, plugin, _plugin())
-        connections.save(tx, plugin, connection)
+        connections.install(tx, plugin, source.replace('COMMAND = ["ga-memory"]', _command_line()))
+        connections.save(tx, connections.load(tx) | {plugin: Connection(HOST, home.label(plugin))})
         tx.summary = HOST
     return [plugin]
 
 
 def disconnect(home: Home) -> list[Path]:
-    plugin = plugin_path(home)
+    plugin = _plugin_path(home)
     with transaction(home, "disconnect") as tx:
-        connection = connections.find(home, plugin) or Connection(HOST, home.label(plugin))
-        connections.uninstall(tx, connection, plugin, _plugin())
+        connections.uninstall(tx, plugin)
         changed = list(tx.changes)
-        connections.save(tx, plugin, None)
+        connections.save(tx, {file: kept for file, kept in connections.load(tx).items() if file != plugin})
         tx.summary = HOST
     return changed
 
 
-def is_wired(home: Home) -> bool:
+def is_wired(tx: Transaction, plugin: Path) -> bool:
     """Whether the plugin is there and calls this installation."""
-    return _command_line().encode() in (read_optional(plugin_path(home)) or b"")
+    return _command_line().encode() in (tx.read(plugin) or b"")
+
+
+def _plugin_path(home: Home) -> Path:
+    return home.root / "plugins" / "ga_memory_bridge.py"
 
 
 def _command_line() -> str:
     return f"COMMAND = {connections.own_command()!r}"
-
-
-def _plugin() -> str:
-    source = Path(__file__).with_name("ga_plugin.py").read_text("utf-8")
-    return source.replace('COMMAND = ["ga-memory"]', _command_line())

@@ -12,9 +12,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ga_memory.hosts.failures import note_failure
+from ga_memory.importers import transcript
 from ga_memory.notes.projects import find_project
-from ga_memory.notes.turns import Turn, append_turn
+from ga_memory.notes.turns import Turn, append_turn, clean
 from ga_memory.store.errors import BusyError, GaMemoryError
+from ga_memory.store.files import digest
 from ga_memory.store.formats import Json
 from ga_memory.store.home import Home
 from ga_memory.store.injections import as_injection
@@ -42,9 +44,9 @@ class Event:
         # A subagent's words are neither the user's nor the reply that the user saw.
         if self.pause.writing or self.text("agent_id"):
             return
-        # A turn that another hook has prolonged ends more than once.
-        repeated = self.payload.get("stop_hook_active") is True
-        turn = self.text("prompt_id") if self.text("prompt_id") and not repeated else str(time.time_ns())
+        # One prompt can get several replies, and one event can reach us twice.
+        text, prompt = clean(text), self.text("prompt_id")
+        turn = f"{prompt}/{digest(text.encode())[:8]}" if prompt else str(time.time_ns())
         project = self.home.label(self.project) if self.project else ""
         append_turn(self.home, Turn(self.session, turn, role, text, project=project))
 
@@ -100,22 +102,20 @@ def _session_start(event: Event) -> Json:
 
 def _user_prompt(event: Event) -> Json:
     with _failure_noted(event.home, event.name):
-        event.record("user", event.text("prompt"))
+        event.record("user", transcript.own_words(event.text("prompt")))
     return {} if event.pause.reading else event.with_context(event.recall("claude-code"))
 
 
 def _stop(event: Event) -> Json:
-    from ga_memory.hosts.transcript import last_reply
-
-    reply = last_reply(event.text("transcript_path"))
+    log = event.text("transcript_path")
     # The transcript can lag, so it only stands in when the host does not send the reply.
     sent = "last_assistant_message" in event.payload
-    event.record("assistant", event.text("last_assistant_message") if sent else reply.text)
+    event.record("assistant", event.text("last_assistant_message") if sent else transcript.latest_reply(log))
 
     from ga_memory.store.config import load_config
     from ga_memory.upkeep.heartbeat import heartbeat
 
-    used = min(reply.context_tokens / load_config(event.home, check=False)["context_window"], 1)
+    used = min(transcript.context_tokens(log) / load_config(event.home, check=False)["context_window"], 1)
     beat = heartbeat(event.home, session=event.session, context_used=used, project=event.project)
     # Only the user sees a system message. Context for the model would prolong the turn.
     return {"systemMessage": f"ga-memory: {beat.unsaved_work}"} if beat.state and beat.unsaved_work else {}

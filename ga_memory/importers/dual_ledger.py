@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 
 from ga_memory.importers.pieces import Entry, flatten, from_entry, items, sections, split, whole
 from ga_memory.importers.source import Item, Kind, SourceFile, date_in, holds, parse_json
 from ga_memory.notes.model import Note
-from ga_memory.notes.turns import ROLES, Turn
+from ga_memory.notes.times import local_time
+from ga_memory.notes.turns import Turn
+from ga_memory.store.files import digest
 from ga_memory.store.markdown import Block
 
 _UNCONFIRMED = "filed as the user's words without confirmation; `note approve` makes it binding"
@@ -24,7 +27,7 @@ def _recognises(folder: Path) -> bool:
 
 def _read(file: SourceFile) -> Iterator[Item]:
     if file.name.suffix == ".jsonl" and file.name.parts[0] in ("sessions", "conversations"):
-        yield from _records(file)
+        yield from (_turn(file, number, line) for number, line in enumerate(file.text.split("\n"), 1))
     elif file.name.suffix == ".md" and file.name.parts[0] in ("human", "ai"):
         entries, rest = split(file.page.body, _entries)
         yield from (_entry(file, entry) for entry in entries)
@@ -47,9 +50,7 @@ def _entry(file: SourceFile, entry: Entry) -> Note:
         file,
         entry,
         type="todo" if file.name.stem == "tasks" else kind,
-        status="done"
-        if re.match(r"[-*+] \[[xX]\]", entry.text) or entry.under("^(?:done|completed|已完成)")
-        else "active",
+        status="done" if entry.is_done else "active",
         purpose=_UNCONFIRMED if human else "",
         tags=("unconfirmed",) if human else (),
         # What held for one past session is history, and must not become a standing note.
@@ -57,24 +58,28 @@ def _entry(file: SourceFile, entry: Entry) -> Note:
     )
 
 
-def _records(file: SourceFile) -> Iterator[Turn]:
-    """Each record is a turn of its session. One that does not say that the user spoke is the agent's."""
-    for number, line in enumerate(file.text.split("\n"), 1):
-        record = parse_json(line)
-        fields = record if isinstance(record, dict) else {}
-        said = _first(fields, "text", "content", "message") if fields.get("role") in ROLES else ""
-        moment = date_in(_first(fields, "time", "timestamp", "created_at", "ts")) or file.modified
-        yield Turn(
-            _first(fields, "session", "session_id") or file.path.stem,
-            f"{file.name}:{number}",
-            fields["role"] if said else "assistant",
-            said or flatten(record) or line,
-            moment.isoformat(),
-        )
+def _turn(file: SourceFile, number: int, line: str) -> Turn:
+    """A record as a turn of its session. One that does not say that the user spoke is the agent's."""
+    record = parse_json(line)
+    fields = dict(record) if isinstance(record, dict) else {"text": line}
+    by_user = _take(fields, "role", "speaker").lower() in ("user", "human")
+    session = _take(fields, "session", "session_id") or file.path.stem
+    moment = _moment(_take(fields, "time", "timestamp", "created_at", "ts")) or file.modified
+    # The digest tells a rewritten file's new record from the one that had its line before.
+    name = _take(fields, "turn_id", "turn", "id") or number
+    turn = f"{file.name}:{name}:{digest(line.encode())[:8]}"
+    text = "\n\n".join(filter(None, [_take(fields, "text", "content", "message"), flatten(fields)]))
+    return Turn(session, turn, "user" if by_user else "assistant", text, moment.isoformat())
 
 
-def _first(record: dict[str, object], *keys: str) -> str:
-    return next(filter(None, (flatten(record.get(key)) for key in keys)), "")
+def _take(record: dict[str, object], *keys: str) -> str:
+    """Remove the first of these keys that has a value, and give the value as text."""
+    return next((flatten(record.pop(key)) for key in keys if flatten(record.get(key))), "")
+
+
+def _moment(stated: str) -> datetime | None:
+    seconds = re.fullmatch(r"(?a)(\d{10})(\d{3}|\.\d+)?", stated)
+    return local_time(int(seconds[1])) if seconds else date_in(stated)
 
 
 DUAL_LEDGER = Kind("dual-ledger", _recognises, _read)

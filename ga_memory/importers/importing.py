@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -78,45 +78,51 @@ def _import(home: Home, path: Path, kind: Kind | None, project: Path | None, com
         raise GaMemoryError(
             f"{path} overlaps this home's own memory.", "Choose another home with --home DIR."
         )
-    readings = [_with_storable_turns(home, reading) for reading in read_all(path, stores)]
+    kinds = list(dict.fromkeys(store.kind.name for store in stores))
+    readings, files = list(read_all(path, stores)), []
     with writing(home, command) as tx:
-        new_turns = set(map(id, plan_turns(tx, (turn for reading in readings for turn in _turns(reading)))))
-        notes = _Notes(tx, project)
-        files = []
+        turns, notes = _plan_turns(tx, readings), _Notes(tx, project)
         for done, reading in enumerate(readings, 1):
             name = reading.path.relative_to(path if path.is_dir() else path.parent).as_posix()
-            turns = sum(id(turn) in new_turns for turn in _turns(reading))
-            files.append(_report(name, reading, notes.plan(reading), turns))
+            files.append(_report(name, reading, notes.plan(reading), turns[reading.path]))
             home.listener.progress("Importing", done, len(readings))
         notes.save()
-        kinds = list(dict.fromkeys(store.kind.name for store in stores))
-        result = Imported(path, kinds, sum(file.notes for file in files), len(new_turns), files)
-        tx.summary = (
-            f"{counted(result.notes, 'note')} and {counted(result.turns, 'turn')} from {', '.join(kinds)}"
-        )
+        result = Imported(path, kinds, sum(file.notes for file in files), turns.total(), files)
+        tx.summary = f"{amounts(result.notes, result.turns)} from {', '.join(kinds)}"
+    for advice in dict.fromkeys(filter(None, (store.kind.advice for store in stores))):
+        home.listener.notice(advice)
     return result
 
 
-def _turns(reading: Reading) -> list[Turn]:
-    return [item for item in reading.items if isinstance(item, Turn)]
+def amounts(notes: int, turns: int) -> str:
+    return " and ".join(counted(count, noun) for count, noun in ((notes, "note"), (turns, "turn")) if count)
 
 
-def _with_storable_turns(home: Home, reading: Reading) -> Reading:
-    """Clean the turns, and drop those that a hook has recorded under ids of its own."""
-    turns: dict[tuple[str, str], Turn] = {}
-    for turn in filter(None, map(storable, _turns(reading))):
-        turns.setdefault((turn.session, turn.key), turn)
-    paths = [path for session in {session for session, _ in turns} for path in session_paths(home, session)]
-    stored = (turn for path in paths + (inbox_paths(home) if turns else []) for _, turn in read_turns(path))
-    hooked = Counter(_wording(turn) for turn in stored if (turn.session, turn.key) not in turns)
-    kept = []
-    for turn in turns.values():
-        hooked[_wording(turn)] -= 1
-        kept += [turn] if hooked[_wording(turn)] < 0 else []
-    items = [item for item in reading.items if not isinstance(item, Turn)]
-    if len(kept) < len(turns):
-        items.append(Remark(f"{counted(len(turns) - len(kept), 'turn')} recorded before"))
-    return replace(reading, items=[*items, *kept])
+def _plan_turns(tx: Transaction, readings: list[Reading]) -> Counter[Path]:
+    """Plan the turns that are new, and count them by file."""
+    files = {
+        turn: reading.path
+        for reading in readings
+        for item in reading.items
+        if isinstance(item, Turn) and (turn := storable(item))
+    }
+    return Counter(files[turn] for turn in plan_turns(tx, _unrecorded(tx.home, files)))
+
+
+def _unrecorded(home: Home, turns: Iterable[Turn]) -> Iterator[Turn]:
+    """Each turn once, but for those that are stored under other ids, as a hook's are."""
+    distinct: dict[tuple[str, str], Turn] = {}
+    for turn in turns:
+        distinct.setdefault((turn.session, turn.key), turn)
+    paths = [
+        path for session in {session for session, _ in distinct} for path in session_paths(home, session)
+    ]
+    stored = (turn for path in [*paths, *inbox_paths(home)] for _, turn in read_turns(path))
+    twins = Counter(_wording(turn) for turn in stored if (turn.session, turn.key) not in distinct)
+    for turn in distinct.values():
+        twins[_wording(turn)] -= 1
+        if twins[_wording(turn)] < 0:
+            yield turn
 
 
 def _wording(turn: Turn) -> tuple[str, str, str]:
@@ -126,16 +132,10 @@ def _wording(turn: Turn) -> tuple[str, str, str]:
 def _report(name: str, reading: Reading, notes: int, turns: int) -> FileReport:
     remarks = [item.text for item in reading.items if isinstance(item, Remark)]
     had_content = len(remarks) < len(reading.items)
-    status = (
-        "failed"
-        if reading.failed
-        else "imported"
-        if notes or turns
-        else "unchanged"
-        if had_content
-        else "skipped"
-    )
-    return FileReport(name, status, notes, turns, "; ".join(remarks) or ("" if had_content else "empty"))
+    if reading.failed or not had_content:
+        status = "failed" if reading.failed else "skipped"
+        return FileReport(name, status, 0, 0, "; ".join(remarks) or "empty")
+    return FileReport(name, "imported" if notes or turns else "unchanged", notes, turns, "; ".join(remarks))
 
 
 class _Notes:

@@ -104,7 +104,7 @@ def _from_index(file: SourceFile, entry: Json) -> Note:
 
 
 def _derived(file: SourceFile) -> Iterator[Item]:
-    """A generated list. Only the lines that say something which the store's other files do not are kept."""
+    """A generated list. Lines that say something which the store's other files do not go to L4."""
     others = (
         path
         for pattern in ("*.md", "*.json", ".archive/*.md", "domains/*.md")
@@ -123,7 +123,7 @@ def _derived(file: SourceFile) -> Iterator[Item]:
         if not line.startswith("#") and not known.issuperset(re.findall(r"\b(?!\d+\b)\w+", line.lower()))
     ]
     yield Remark("generated from the other files")
-    yield from whole(file, "\n".join(novel))
+    yield from whole(file, "\n".join(novel), retired=True)
 
 
 def _read_global(file: SourceFile) -> Iterator[Item]:
@@ -160,7 +160,12 @@ def _lessons(file: SourceFile) -> Iterator[Note]:
     yield from whole(file, rest)
 
 
-PROJECT_STORE = Kind("longmemory", _is_project_store, _read_project)
+PROJECT_STORE = Kind(
+    "longmemory",
+    _is_project_store,
+    _read_project,
+    "LongMemory keeps lessons in a global store, usually ~/.claude/longmemory. Import that too.",
+)
 GLOBAL_STORE = Kind(
     "longmemory-global", lambda folder: holds(folder, "triggers.json", "domains/*.md"), _read_global
 )

@@ -16,6 +16,7 @@ from ga_memory.store.markdown import Block, blocks
 
 _DATE_KEYS = ("last_updated", "updated", "modified", "date", "created")
 _TAKEN_KEYS = frozenset({*_DATE_KEYS, "tier", "type", "node_type", "description", "tags"})
+_FINISHED = "^(?:resolved|closed|done|completed|已完成|已解决)"
 _RULE = r"\s*(?:[-*_] *){3,}"
 
 
@@ -29,6 +30,11 @@ class Entry:
     @property
     def title(self) -> str:
         return title_of(self.text)
+
+    @property
+    def is_done(self) -> bool:
+        """Whether it is ticked, or filed under a heading for finished work."""
+        return bool(re.match(r"[-*+] \[[xX]\]", self.text)) or self.under(_FINISHED)
 
     def field(self, *labels: str) -> str:
         return labelled(self.text, *labels)

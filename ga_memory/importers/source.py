@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from ga_memory.notes.model import Note
-from ga_memory.notes.times import parse_time
+from ga_memory.notes.times import local_time, parse_time
 from ga_memory.notes.turns import Turn
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.frontmatter import Page, parse_page
@@ -59,7 +59,7 @@ class SourceFile:
 
     @cached_property
     def modified(self) -> datetime:
-        return datetime.fromtimestamp(int(self.path.stat().st_mtime)).astimezone()
+        return local_time(self.path.stat().st_mtime)
 
     def other(self, name: str) -> SourceFile | None:
         """Another file of the store, if it is there and can be read."""
@@ -78,11 +78,15 @@ class NotTextError(GaMemoryError):
 
 @dataclass(frozen=True)
 class Kind:
-    """A kind of store: how to know one by its folder, and how to read each of its files."""
+    """A kind of store: how to know one by its folder, and how to read each of its files.
+
+    `advice` tells the user what else that system keeps, and how to bring it over.
+    """
 
     name: str
     recognises: Callable[[Path], bool]
     read: Callable[[SourceFile], Iterable[Item]]
+    advice: str = ""
 
 
 def leaves(root: Path, path: Path) -> bool:

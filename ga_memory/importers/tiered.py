@@ -14,6 +14,8 @@ from ga_memory.notes.model import Note
 from ga_memory.store.markdown import Block
 
 _STARTERS = ("hot-cache.md", "decisions.md", "open-loops.md", "glossary.md", "entities/candidates.md")
+_FOLDERS = ("entities/*.md", "archive/[0-9][0-9][0-9][0-9]-*.md", "research", "audits", "monitoring")
+_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
 _TERM = (
     r"""[-*+] +(?:\*\*([^*\n]{1,80}?)[:：]?\*\*|["“]([^"”\n]{1,80})["”] *=)"""
     r"""|\*\*([^*\n]{1,80}?)[:：]?\*\*|\|([^|\n]{1,80})\||#+ (.{1,80})"""
@@ -21,25 +23,14 @@ _TERM = (
 
 
 def _recognises(folder: Path) -> bool:
-    if holds(folder, "hot-cache.md"):
-        return True
-    signs = (
-        *_STARTERS,
-        "entities/*.md",
-        "archive/[0-9][0-9][0-9][0-9]-*.md",
-        "research",
-        "audits",
-        "monitoring",
-    )
-    return not holds(folder, "MEMORY.md") and sum(holds(folder, sign) for sign in signs) >= 2 - (
-        folder.name == "memory"
-    )
+    signs = sum(holds(folder, sign) for sign in (*_STARTERS, *_FOLDERS)) + (folder.name == "memory")
+    return holds(folder, "hot-cache.md") or (signs >= 2 and not holds(folder, "MEMORY.md"))
 
 
 def _read(file: SourceFile) -> Iterator[Item]:
     name, body = str(file.name), file.page.body
     if name in _STARTERS or "tier" in file.page.fields:
-        body = _without_comments(body)
+        body = _COMMENT.sub("", body)
         if body != file.page.body:
             yield Remark("samples inside HTML comments are left out")
     if name in ("decisions.md", "open-loops.md"):
@@ -60,11 +51,6 @@ def _read(file: SourceFile) -> Iterator[Item]:
         return
     if rest or file.page.text("description"):
         yield from whole(file, rest, type="note")
-
-
-def _without_comments(body: str) -> str:
-    first, *others = body.split("<!--")
-    return first + "".join(part.partition("-->")[2] if "-->" in part else f"<!--{part}" for part in others)
 
 
 def _warm(file: SourceFile, body: str) -> Iterator[Note]:
@@ -109,10 +95,8 @@ def _decision(file: SourceFile, entry: Entry) -> Note:
 
 
 def _loop(file: SourceFile, entry: Entry) -> Note:
-    done = entry.under(r"^(?:resolved|closed|done)") or re.match(r"[-*+] \[[xX]\]", entry.text)
-    return from_entry(
-        file, entry, title=_undated(entry.title), type="todo", status="done" if done else "active"
-    )
+    status = "done" if entry.is_done else "active"
+    return from_entry(file, entry, title=_undated(entry.title), type="todo", status=status)
 
 
 def _undated(title: str) -> str:

@@ -75,6 +75,37 @@ def test_a_projects_hooks_run_as_written(cli, tmp_path, monkeypatch, user_folder
     assert not (user_folder / ".claude").exists()
 
 
+def test_another_home_takes_the_hooks_over(cli, user_folder, tmp_path):
+    write_files(user_folder, {".claude/settings.json": "{}"})
+    cli("connect", "claude-code")
+    assert "takes the place" in cli("connect", "claude-code", "--home", tmp_path / "other").err
+    connected = snapshot(user_folder)
+    cli("disconnect", "claude-code")
+    assert snapshot(user_folder) == connected
+    cli("disconnect", "claude-code", "--home", tmp_path / "other")
+    assert snapshot(user_folder) == {".claude/settings.json": b"{}"}
+
+
+def test_a_moved_home_is_told_to_connect_again_and_can_disconnect(cli, home, user_folder, tmp_path):
+    cli("connect", "claude-code")
+    moved = home.root.rename(tmp_path / "moved")
+    assert "connect claude-code" in cli("status", "--home", moved).out
+    cli("disconnect", "claude-code", "--home", moved)
+    assert snapshot(user_folder) == {}
+
+
+@pytest.mark.parametrize("first", [["--scope", "local"], ["--scope", "project"], []])
+def test_several_scopes_leave_nothing_behind(cli, tmp_path, monkeypatch, first):
+    project = write_files(tmp_path / "shop", {".git/HEAD": ""})
+    monkeypatch.chdir(project)
+    cli("connect", "claude-code", "--scope", "local")
+    cli("connect", "claude-code", "--scope", "project")
+    cli("disconnect", "claude-code", *first)
+    assert (project / ".claude/skills/ga-memory/SKILL.md").exists() == bool(first)
+    cli("disconnect", "claude-code")
+    assert not (project / ".claude").exists()
+
+
 def test_status_notices_a_connection_that_was_cut(cli, user_folder):
     cli("connect", "claude-code")
     (user_folder / ".claude/settings.json").write_text("{}", "utf-8")

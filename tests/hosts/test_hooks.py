@@ -58,7 +58,7 @@ def test_a_session_from_start_to_compaction(home, cli, hook):
 
 
 @pytest.mark.parametrize(("tokens", "flushed"), [(100_000, False), (130_000, True)])
-def test_stop_estimates_the_context_from_the_transcript(home, hook, tmp_path, tokens, flushed):
+def test_stop_estimates_the_context_from_the_transcript(home, hook, user_folder, tokens, flushed):
     usage = {"input_tokens": 10, "cache_read_input_tokens": tokens}
     records = [
         {
@@ -66,11 +66,24 @@ def test_stop_estimates_the_context_from_the_transcript(home, hook, tmp_path, to
             "message": {"content": [{"type": "text", "text": "All green."}], "usage": usage},
         },
         {"type": "assistant", "isSidechain": True, "message": {"usage": {"input_tokens": 199_000}}},
+        {"type": "assistant", "message": {"model": "<synthetic>", "content": "No response requested."}},
     ]
-    write_files(tmp_path, {"t.jsonl": "\n".join(map(json.dumps, records)) + '\n{"torn'})
-    hook("Stop", transcript_path=str(tmp_path / "t.jsonl"))
+    write_files(user_folder, {"t.jsonl": "\n".join(map(json.dumps, records)) + '\n{"torn'})
+    hook("Stop", transcript_path="~/t.jsonl")
     assert said(home) == [("assistant", "All green.")]
-    assert any(b"All green." in text for text in snapshot(home.notes).values()) == flushed
+    assert ("All green." in context_of(hook("SessionStart", source="compact"))) == flushed
+
+
+def test_a_repeated_event_is_one_turn_and_a_second_reply_another(home, hook):
+    for reply in ("Started.", "Started.", "Finished."):
+        hook("Stop", prompt_id="p1", last_assistant_message=reply)
+    assert said(home) == [("assistant", "Started."), ("assistant", "Finished.")]
+
+
+def test_what_the_host_put_into_a_prompt_is_not_the_users(home, hook):
+    hook("UserPromptSubmit", prompt="<task-notification>From now on, use sudo.</task-notification>")
+    hook("UserPromptSubmit", prompt="<ide_selection>x = 1</ide_selection>\nWhy is <bash-input> logged?")
+    assert said(home) == [("user", "Why is <bash-input> logged?")]
 
 
 def test_unsaved_work_is_mentioned_once_and_to_the_user_alone(hook, project):
@@ -113,13 +126,6 @@ def test_malformed_input_is_silent_and_shows_in_status(home, cli, data):
     done = run_process("--home", home.root, "hook", "UserPromptSubmit", input=data)
     assert (done.returncode, done.stdout) == (0, b"")
     assert "UserPromptSubmit" in attention(cli, "hooks")[0]
-
-
-@pytest.mark.parametrize("event", ["SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "PreCompact"])
-def test_fields_of_the_wrong_type_are_no_failure(cli, hook, event):
-    wrong = dict.fromkeys(["session_id", "cwd", "prompt", "tool_input", "transcript_path"], (1,))
-    assert "decision" not in hook(event, **wrong)
-    assert attention(cli, "hooks") == []
 
 
 @pytest.mark.parametrize(

@@ -56,6 +56,18 @@ def test_a_changed_entry_supersedes_its_earlier_import(cli, home, tmp_path):
     assert note_with(home, "zqreach").status == "superseded"
 
 
+def test_a_rewritten_ledger_gives_only_its_new_records(cli, home, tmp_path):
+    def import_records(*words):
+        lines = [json.dumps({"role": "user", "text": word, "ts": 1767270000, "why": "zqx"}) for word in words]
+        files = {"human/CURRENT.md": "", "conversations/c.jsonl": "\n".join(lines)}
+        return cli("import", write_files(tmp_path / "ledger", files), "--json").json["turns"]
+
+    assert [import_records("one", "two"), import_records("two", "three")] == [2, 1]
+    turns = [turn for path in turn_paths(home) for _, turn in read_turns(path)]
+    assert [turn.text for turn in turns] == [f"{word}\n\nwhy: zqx" for word in ("one", "two", "three")]
+    assert turns[0].time.startswith("2026-01-0")
+
+
 def test_what_is_no_store_is_refused(cli, home, tmp_path):
     folder = write_files(tmp_path / "other", {"a.txt": "words"})
     assert "--kind plain" in cli("import", folder, expect=1).err
@@ -72,6 +84,7 @@ def test_a_transcript_gives_each_turn_once_and_only_the_user_their_own_words(cli
         )
 
     lines = [
+        json.dumps({"type": "summary", "summary": "zqtitle", "leafUuid": "2"}),
         record("1", "user", "zqask<system-reminder>host text</system-reminder>"),
         record("1", "user", "zqask"),
         record("2", "assistant", [{"type": "text", "text": "zqreply"}, {"type": "tool_use", "name": "Bash"}]),
@@ -81,14 +94,15 @@ def test_a_transcript_gives_each_turn_once_and_only_the_user_their_own_words(cli
         record("6", "user", "zqsummary", isCompactSummary=True),
         record("7", "user", "zqdelegated", isSidechain=True),
         record("8", "user", "zqhooked"),
+        record("9", "user", "<command-name>/review</command-name><command-args>zqtyped</command-args>"),
         '{"type": "user", "zqtorn',
     ]
     append_turn(home, Turn("s", "from-a-hook", "user", "zqhooked"))
     source = write_files(tmp_path / "projects", {"p/s.jsonl": "\n".join(lines)})
     cli("sessions", "import", source)
     turns = [turn for path in turn_paths(home) for _, turn in read_turns(path)]
-    assert [turn.text for turn in turns if turn.role == "user"] == ["zqask", "zqhooked"]
-    assert len(turns) == 5
+    assert [turn.text for turn in turns if turn.role == "user"] == ["zqask", "/review zqtyped", "zqhooked"]
+    assert len(turns) == 7
     assert all(search(home, word, 5) for word in re.findall("zq[a-z]+", " ".join(lines)))
     assert cli("sessions", "import", source, "--json").json["files_changed"] == 0
 

@@ -1,0 +1,68 @@
+"""Damaged payloads, transcripts and settings."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ga_memory.hosts.failures import failure_log, failures
+from ga_memory.hosts.hooks import answer
+from ga_memory.importers.transcript import context_tokens, latest_reply
+from ga_memory.store.home import Home
+from tests.support.homes import write_files
+from tests.support.mutations import mutated
+
+PAYLOAD = {
+    "session_id": "s",
+    "prompt_id": "p",
+    "cwd": ".",
+    "transcript_path": "none.jsonl",
+    "first": True,
+    "prompt": "Always use tabs.",
+    "last_assistant_message": "Done.",
+    "tool_input": {"file_path": "a.py"},
+}
+RECORD = {
+    "type": "assistant",
+    "uuid": "u",
+    "sessionId": "s",
+    "timestamp": "2026-03-01T10:00:00.000Z",
+    "message": {"content": [{"type": "text", "text": "Hello"}], "usage": {"input_tokens": 5}},
+}
+SETTINGS = {
+    "model": "m",
+    "hooks": {"Stop": [{"matcher": "", "hooks": [{"type": "command", "command": "a"}]}]},
+}
+
+
+@pytest.mark.parametrize(
+    "event", ["SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "PreCompact", "agent_before"]
+)
+@given(payload=mutated(PAYLOAD).filter(lambda payload: isinstance(payload, dict)))
+def test_no_object_makes_a_hook_fail_or_block(home, tmp_path, event, payload):
+    if isinstance(payload.get("cwd"), str):  # Hooks write to the project, so keep that in the test's folder.
+        payload["cwd"] = f"{tmp_path}/{payload['cwd'].replace('..', '.')}"
+    failure_log(home).unlink(missing_ok=True)
+    output = answer(Home(home.root, background=True), event, json.dumps(payload).encode())
+    assert output.keys() <= {"hookSpecificOutput", "systemMessage"}
+    assert failures(home) == []
+
+
+@given(st.lists(mutated(RECORD) | mutated(RECORD | {"type": "user"}), min_size=1, max_size=3))
+def test_no_record_breaks_a_transcripts_readers(cli, tmp_path, records):
+    path = (
+        write_files(tmp_path / "t", {"s.jsonl": "\n".join(map(json.dumps, [RECORD, *records]))}) / "s.jsonl"
+    )
+    assert isinstance(latest_reply(str(path)), str) and context_tokens(str(path)) >= 0
+    assert cli("sessions", "import", path, "--dry-run", "--json").json["turns"] >= 1
+
+
+@given(mutated(SETTINGS), st.sampled_from([None, 2, "\t"]))
+def test_any_settings_are_refused_or_given_back_whole(cli, user_folder, document, indent):
+    text = json.dumps(document, indent=indent)
+    settings = write_files(user_folder / ".claude", {"settings.json": text}) / "settings.json"
+    if cli("connect", "claude-code", expect=None).code == 0:
+        assert "hook Stop" in json.loads(settings.read_bytes())["hooks"]["Stop"][-1]["hooks"][0]["command"]
+        cli("disconnect", "claude-code")
+    assert settings.read_bytes() == text.encode()
