@@ -19,6 +19,8 @@ settings.register_profile(
     max_examples=60,
     suppress_health_check=list(HealthCheck),
 )
+# For `--hypothesis-profile long`, which searches afresh on every run.
+settings.register_profile("long", settings.get_profile("seeded"), derandomize=False, max_examples=5000)
 settings.load_profile("seeded")
 
 HOST_VARIABLES = ("GA_", "CLAUDE_", "CODEX_", "OPENCLAW_", "HERMES_", "SKILL_SEARCH_", "SOPHUB_", "XDG_")

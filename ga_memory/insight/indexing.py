@@ -30,6 +30,7 @@ SECTION = re.compile(r"^#{2,3}[ \t]*\[([^\]\r\n]+)\]", re.MULTILINE)
 
 _MAX_ADDED_FOR_L2 = 300
 _MORE_SECTIONS = "more in global_mem.txt"
+_CATALOG_ITEM = re.compile(r"sop_catalog[_\d]*\.md\(lists all .*\)")
 _NEW_L1 = """\
 # [Global Memory Insight]
 Facts are in global_mem.txt (L2); SOPs and scripts (L3) are files in ../memory/
@@ -112,18 +113,21 @@ def plan_index(
 
 def _withdraw(lines: list[Line], record: Json) -> None:
     """Take our earlier items out again, leaving what the owner wrote."""
+    written = set(record.get("l3", []))
     for line in lines:
         if line.kind == "ours":
-            written = set(record.get("l3", []))
-            line.set_items([i for i in line.items if i not in written and not i.startswith("sop_catalog")])
-        elif line.kind == "l2":
-            tail = record.get("l2_suffix", "")
-            if tail and line.text.endswith(tail) and len(line.text) - len(tail) >= len(line.lead):
-                line.text = line.text.removesuffix(tail)
-            elif not set(line.items).isdisjoint(record.get("l2", [])):
-                line.set_items([item for item in line.items if item not in record["l2"]])
-            if not line.items and "l2_placeholder" in record:
-                line.text = line.lead + record["l2_placeholder"]
+            line.set_items([i for i in line.items if i not in written and not _CATALOG_ITEM.fullmatch(i)])
+    listing = [line for line in lines if line.kind == "l2"]
+    tail = record.get("l2_suffix", "")
+    for line in listing:
+        rest = line.body.removesuffix(tail)
+        # A tail without a separator was the whole list: `INTERNET` does not end in our `NET`.
+        if rest != line.body and (tail.startswith(" | ") or not layout.split_items(rest)):
+            line.text = line.lead + rest
+        elif not set(line.items).isdisjoint(record.get("l2", [])):
+            line.set_items([item for item in line.items if item not in record["l2"]])
+    if listing and not listing[0].items and "l2_placeholder" in record:
+        listing[0].text = listing[0].lead + record["l2_placeholder"]
 
 
 def _prune(
@@ -194,8 +198,8 @@ def _add_sections(lines: list[Line], ours: Line, l2_text: str) -> Json:
         ours.set_items([*ours.items, item])
         return {"l3": [item]}
     record: Json = {"l2": names}
-    if line.text[len(line.lead) :].strip() in layout.EMPTY_L2:
-        record["l2_placeholder"] = line.text[len(line.lead) :]
+    if line.body.strip() in layout.EMPTY_L2:
+        record["l2_placeholder"] = line.body
         line.text = line.lead
     record["l2_suffix"] = (" | " if line.items else "") + " | ".join(names)
     line.text += record["l2_suffix"]

@@ -36,11 +36,15 @@ class Line:
     lead: str = ""
 
     @property
+    def body(self) -> str:
+        return self.text[len(self.lead) :]
+
+    @property
     def items(self) -> list[str]:
-        return split_items(self.text[len(self.lead) :])
+        return split_items(self.body)
 
     def set_items(self, items: list[str]) -> None:
-        separator = "|" if "|" in self.text[len(self.lead) :] and " |" not in self.text else " | "
+        separator = "|" if "|" in self.body and " |" not in self.text else " | "
         self.text = self.lead + separator.join(items)
 
 

@@ -67,6 +67,14 @@ class Format:
         return ": ".join(filter(None, [".".join(map(str, error.absolute_path)), error.message[:200]]))
 
 
+def parse_json(data: bytes | str) -> Any:
+    """Somebody else's document, or None if it is not JSON."""
+    try:
+        return json.loads(data)
+    except (ValueError, RecursionError):
+        return None
+
+
 @cache
 def schema(name: str) -> Json:
     document: Json = json.loads((SCHEMAS / f"{name}.schema.json").read_bytes())

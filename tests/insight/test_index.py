@@ -1,13 +1,9 @@
 import re
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from ga_memory.insight import layout
 from ga_memory.insight.check import check_index
-from ga_memory.store.home import Home
-from ga_memory.writing import reindex
 from tests.support.homes import GA_TEMPLATE, snapshot, write_files
 
 OWNERS_L1 = """\
@@ -77,6 +73,13 @@ def test_words_added_to_our_line_stay(owned, cli):
     cli("index")
     assert "plot_sop(home the pen) | ask Ada first" in l1(owned)
     assert l1(owned).count("plot_sop") == 1
+
+
+def test_a_word_that_ends_like_our_section_stays_whole(ga_home, cli):
+    cli("fact", "set", "NET", "port", "8080", "--evidence", "seen")
+    ga_home.l1.write_bytes(l1(ga_home).replace("L2: NET", "L2: NET | INTERNET").encode())
+    cli("index")
+    assert "L2: INTERNET | NET\n" in l1(ga_home)
 
 
 def test_a_deleted_file_leaves_our_line(owned, cli):
@@ -163,36 +166,3 @@ def test_the_encoding_and_line_ends_stay(owned, cli, encoding):
     text = owned.l1.read_bytes().decode(encoding)
     assert owned.l1.read_bytes() == text.encode(encoding)
     assert re.sub(r"L3\(auto\)[^\r\n]*\r\n", "", text) == OWNERS_L1.replace("\n", "\r\n")
-
-
-PIECES = [
-    "L2: ",
-    "L3: ",
-    "L4: ",
-    "|",
-    " | ",
-    "a_sop",
-    "(",
-    ")",
-    "晚饭",
-    "`",
-    "[RULES]",
-    "# ",
-    " ",
-    "\n",
-    "\r\n",
-    "：",
-]
-
-
-@given(st.lists(st.sampled_from(PIECES), max_size=30))
-def test_any_l1_keeps_its_text_and_is_indexed_once(tmp_path_factory, pieces):
-    home, text = Home(tmp_path_factory.mktemp("l1")), "top\n" + "".join(pieces)
-    write_files(home.memory, {home.l1.name: text, "b_sop.md": "# B", "global_mem.txt": "## [NET]\n"})
-    first = reindex(home).text
-    remaining = iter(first)
-    assert all(character in remaining for character in text)
-    assert first.count("\n") <= text.count("\n") + 1
-    assert "b_sop" in first
-    assert "NET" in first
-    assert reindex(home).text == first

@@ -7,6 +7,9 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
 
+import click
+
+from ga_memory.cli.main import cli
 from tests.support.faults import run_line
 from tests.support.homes import make_ga_home, write_files
 
@@ -52,16 +55,50 @@ WRITERS = {
     "resume": "resume",
     "hub add": "hub add team ../skills",
     "hub use": "hub use ../skills",
-    "hub remove": "hub remove clawhub",
+    "hub remove": "hub remove other-hub",
     "connect": "connect claude-code --scope project",
     "disconnect": "disconnect ga",
     "backup": "backup ../new.zip",
     "restore": "restore ../other.zip",
 }
+READERS = {
+    "status": "status",
+    "log": "log",
+    "search": "search Zelda",
+    "get": "get NOTE",
+    "recall": "recall tidy",
+    "context": "context",
+    "fact get": "fact get HOME owner",
+    "fact list": "fact list",
+    "note list": "note list --all",
+    "sessions list": "sessions list",
+    "sessions show": "sessions show model_responses_000002.txt",
+    "sessions verify": "sessions verify",
+    "skills list": "skills list",
+    "skills show": "skills show tidy",
+    "skills discover": "skills discover",
+    "hub list": "hub list",
+    "hub search": "hub search fresh",
+    "completion": "completion bash",
+}
+COMMANDS = WRITERS | READERS
+
+
+def all_commands(group=cli, prefix=""):
+    """Every command by its full name."""
+    found = {}
+    for name in group.list_commands(click.Context(group)):
+        command = group.get_command(click.Context(group), name)
+        found |= (
+            all_commands(command, f"{name} ")
+            if isinstance(command, click.Group)
+            else {prefix + name: command}
+        )
+    return found
 
 
 def skill(name, body):
-    return f"---\nname: {name}\ndescription: Keeps things {name}.\n---\n{body}\n"
+    return f"---\nname: {name}\ndescription: Keeps things {name}. 整理✨\n---\n{body}\n"
 
 
 def write_log(home, number, text):
@@ -87,16 +124,16 @@ class World:
         self._filled = self._start = self._everything()
 
     def choose(self, name):
-        """Make ready for one of WRITERS."""
+        """Make ready for one of COMMANDS."""
         self._start = self._filled
         self.reset()
         if name == "resume":
             self.do("pause")
         if name == "skills check":
             write_files(self.home, {"memory/tidy_sop/extra.md": RISKY})
-        look = WRITERS[name].partition(" --accept")
+        look = COMMANDS[name].partition(" --accept")
         finding = self.do(look[0], expect=1)["skills"][0]["findings"][0]["id"] if look[1] else ""
-        self.line = WRITERS[name].replace("NOTE", self._note).replace("FINDING", finding)
+        self.line = COMMANDS[name].replace("NOTE", self._note).replace("FINDING", finding)
         self.arguments = ["--home", self.home, *self.line.split()]
         self._start = self._everything()
         self.before = self.files()
@@ -156,6 +193,7 @@ class World:
             "skills/risky/SKILL.md": skill("risky", RISKY),
             "workspace/MEMORY.md": "# Memory\n\n## Key Decisions\n- Ship on Fridays\n",
             "workspace/memory/2026-03-01.md": "Fixed the roof.\n",
+            "other-hub/fresh/SKILL.md": skill("fresh", "Open a door."),
             "turn.jsonl": json.dumps(TURN),
             "transcript.jsonl": json.dumps(SAID),
             "家 home/plugins/hooks.py": "",
@@ -166,11 +204,12 @@ class World:
         other = Path(self.root.parent, "other")
         self.do("fact set CAR colour red --evidence seen", other)
         self.do("backup ../other.zip", other)
+        self.do("hub use ../other-hub")
         write_log(self.home, 1, "Write to Zelda")
         for line in ("sessions compress --keep 0 --min-size 0", "migrate ../skills/tidy", "connect ga"):
             self.do(line)
-        write_log(self.home, 2, "Water the plants")
-        self._note = self.do("note add Zelda-prefers-tea --type decision")["id"]
+        write_log(self.home, 2, "Water the plants 浇花🌱")
+        self._note = self.do("note add Zelda-prefers-tea-喝茶🍵 --type decision")["id"]
         self.do("fact set HOME owner Zelda --evidence seen")
         by_hand = {
             "memory/notes/agent/note-stale001.md": "---\nid: stale001\nexpires: 2020-01-01\n---\nOld news\n",

@@ -4,17 +4,18 @@ Faults at each write step take minutes for all commands; `-m exhaustive` runs th
 """
 
 import itertools
+import json
 import os
+import re
 from pathlib import Path
 
-import click
 import pytest
 
-from ga_memory.cli.main import cli as commands
 from ga_memory.store import audit
+from ga_memory.store.archives import digest_chunks, read_members
 from ga_memory.store.home import Home
 from tests.support import faults
-from tests.support.world import WRITERS
+from tests.support.world import READERS, WRITERS, all_commands
 
 MARK = b"\nedited from outside\n"
 VARIES = object()
@@ -38,7 +39,7 @@ class Expected:
         for _ in range(2):
             world.reset()
             world.do(world.line)
-            runs.append(world.changes())
+            runs.append(self._changes())
         self.changes = {path: data if data == runs[1][path] else VARIES for path, data in runs[0].items()}
         self._logged_after = self._logged()
         assert self.changes
@@ -48,14 +49,26 @@ class Expected:
         """`all` or `nothing`, once the next command has recovered."""
         self._world.do("log")
         assert not list(self._world.state.glob("journal/*"))
-        changes = self._world.changes()
-        if not changes:
+        if not self._world.changes():
             assert self._logged() == self._logged_before
             return "nothing"
-        varying = {path: VARIES for path in changes if self.changes.get(path) is VARIES and changes[path]}
-        assert changes | varying == self.changes
+        self.require_all()
         assert self._logged() == self._logged_after
         return "all"
+
+    def require_all(self):
+        changes = self._changes()
+        varying = {path: VARIES for path in changes if self.changes.get(path) is VARIES and changes[path]}
+        assert changes | varying == self.changes
+
+    def _changes(self):
+        """An archive counts by its members, since it also holds their times."""
+        return {
+            path: {member.name: digest_chunks(chunks) for member, chunks in read_members(Path(path))}
+            if data and path.endswith((".zip", ".7z"))
+            else data
+            for path, data in self._world.changes().items()
+        }
 
     def _logged(self):
         return [entry.command for entry in audit.entries(Home(self._world.home))]
@@ -79,17 +92,21 @@ def each_step(world, fault):
         yield code
 
 
-def test_every_writing_command_is_covered():
-    def walk(group, prefix):
-        for name in group.list_commands(click.Context(group)):
-            command = group.get_command(click.Context(group), name)
-            if isinstance(command, click.Group):
-                yield from walk(command, f"{name} ")
-            elif "dry_run" in [option.name for option in command.params]:
-                yield prefix + name
+def test_every_command_is_known_to_write_or_to_read():
+    commands = all_commands()
+    # The MCP server writes through the same functions as the commands. Hooks have their own test below.
+    writing = {*WRITERS, "hook", "mcp"}
+    assert set(commands) == writing | {*READERS, "hub serve"}
+    assert writing == {
+        name for name, found in commands.items() if "dry_run" in [p.name for p in found.params]
+    }
 
-    # The server writes through the same functions as `note add` and `fact set`.
-    assert set(walk(commands, "")) - {"hook", "mcp"} == set(WRITERS)
+
+@pytest.mark.parametrize("name", READERS)
+def test_the_other_commands_write_nothing(world, name):
+    world.choose(name)
+    world.do(world.line)
+    assert world.changes() == {}
 
 
 @writers(*WRITERS)
@@ -97,6 +114,20 @@ def test_a_dry_run_writes_nothing(world, name):
     world.choose(name)
     world.do(f"{world.line} --dry-run")
     assert world.changes() == {}
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows keeps no permission bits")
+@writers(*WRITERS)
+def test_personal_words_are_for_the_owner_alone(world, name):
+    world.choose(name)
+    world.do(world.line)
+    assert world.state.stat().st_mode & 0o077 == 0
+    for path, data in world.changes().items():
+        personal = path.endswith((".zip", ".7z")) or re.search(
+            rb"Zelda|metric|milk|Hello|Friday|roof|8080", data or b""
+        )
+        if data and personal and "skills" not in name and not Path(path).is_relative_to(world.state):
+            assert os.stat(path).st_mode & 0o077 == 0, path
 
 
 @writers("fact set", "sessions compress")
@@ -116,6 +147,32 @@ def test_a_fault_at_each_write_step(world, expected, fault, record_property):
     survived = [expected.outcome() in allowed[code] for code in each_step(world, fault)]
     assert all(survived), f"step {survived.index(False)}"
     record_property("faults", len(survived))
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("fault", [pytest.param(faults.kill, marks=faults.needs_fork), faults.full_disk])
+def test_a_hook_that_meets_a_fault_loses_no_earlier_turn(world, fault, tmp_path, record_property):
+    def hook(event, **payload):
+        path = tmp_path / f"{event}.json"
+        path.write_text(json.dumps({"session_id": "s9", "prompt_id": "p1", **payload}), "utf-8")
+        return ["--home", world.home, "hook", event], path
+
+    prompt, (stop, reply) = (
+        hook("UserPromptSubmit", prompt="Feed the okapi"),
+        hook("Stop", last_assistant_message="Okapi fed"),
+    )
+    world.choose("status")
+    for number in itertools.count():
+        world.reset()
+        faults.run_line(*prompt)
+        if (code := faults.run_with_fault(stop, number, fault, reply)) is None:
+            break
+        assert code in (0, faults.KILLED)
+        faults.run_line(stop, reply)
+        said = b"".join(data for path, data in world.files().items() if "turns" in Path(path).parts)
+        assert (said.count(b"Feed the okapi"), said.count(b"Okapi fed")) == (1, 1), number
+    assert number > 10
+    record_property("faults", number)
 
 
 @writers("fact set", "skills remove")
@@ -159,7 +216,11 @@ def test_each_folder_read_only(world, expected, record_property):
         folder.chmod(0o555)
         code = faults.wait(faults.start(work))
         folder.chmod(mode)
-        assert (code, expected.outcome()) == (1, "nothing"), folder
+        if world.line == "sessions add" and folder.name == "project":
+            # The turn is worth keeping even where its wish cannot be filed, and the command says so.
+            assert world.do("search metric")["results"]
+        else:
+            assert (code, expected.outcome()) == (1, "nothing"), folder
     record_property("faults", len(folders))
 
 
@@ -172,8 +233,7 @@ def test_eight_at_once_do_the_work_once(world, expected, record_property):
     children = [faults.start(lambda: faults.run_line(arguments, world.stdin)) for _ in range(8)]
     codes = set(map(faults.wait, children))
     assert codes in ({0}, {0, 1})
-    assert world.changes().keys() == expected.changes.keys()
-    assert all(expected.changes[path] in (VARIES, data) for path, data in world.changes().items())
+    expected.require_all()
     record_property("faults", 1)
 
 

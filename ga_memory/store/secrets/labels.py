@@ -65,6 +65,7 @@ _ORDINARY_WORD = (
     r"|secure|different|similar|simple|short|always|never|still|already|really|probably|undefined|default"
     r"|required|bcrypt|argon2\w*|scrypt|sha-?\d+|md5|base64|pbkdf2|aes-?\d+|utf-?8|oauth2?)$"
 )
+_TEST_PASSWORD = r"(?i)(?:test|new|old|user|owner|wrong|valid)[_-]?(?:pass(?:word)?|secret)?123[!@#]*"
 _PASSWORD_AFTER = {
     "://": r"""[^\s:/@"'<>]{0,100}:([^\s/"'<>]{3,200})@[\w\[]""",
     " -u ": r"""["']?[A-Za-z][\w.@-]{0,60}:(?=[A-Za-z]{0,99}[^A-Za-z\s"'])([^\s/"'<>]{6,200})""",
@@ -73,7 +74,7 @@ _PASSWORD_AFTER = {
 }
 _HEADER = (
     r"""(?ai)(?:bearer|authorization[\\"']{0,4}[:=] ?[\\"']{0,4}(?:basic|token|bot)?)"""
-    r" {0,3}([\w.~+/-]{12,}=*)"
+    r" {0,3}([\w.~+/-]{12}(?:[\w.~+/-]|%[0-9a-f]{2})*=*)"
 )
 
 
@@ -188,6 +189,8 @@ def _is_password(value: str, match: re.Match[str], before: str) -> bool:
     label = match.string[max(0, match.start("sign") - 8) : match.start("sign")].rstrip(_CLOSERS)
     phrase = label.lower().endswith("phrase") or re.fullmatch(_APP_PASSWORD, value)
     if re.search(_ORDINARY_WORD, value) or (" " in value and not phrase):
+        return False
+    if match["quote"] and re.fullmatch(_TEST_PASSWORD, value):
         return False
     strong = re.search(r"[A-Za-z]", value) and re.search(r"\d|[!@#$%^&*+]\w|\w[!@#$%^&]", value)
     if not label[-1].isascii():
