@@ -10,13 +10,14 @@ import re
 import shutil
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from measure import GA_MEMORY, Targets, measure
 from migration_checks import Stored, faults, read
 
-SCALING_SKILLS = 20
+SAMPLED_SKILLS = 50
 
 
 def run(home: Path, *arguments: object) -> tuple[float, list[dict[str, Any]]]:
@@ -39,18 +40,54 @@ def plain_copy(skill: Stored, memory: Path) -> Stored:
     return copy
 
 
+def damages(skill: Stored) -> Iterator[tuple[Path, str | None]]:
+    """Ways to spoil a stored skill: a file, and its new text or None to delete it."""
+    text = read(skill.sop)
+    yield skill.sop, text + "Padding.\n" * 200
+    yield skill.sop, text + f"Read ../memory/{skill.tree.name}/nowhere.md\n"
+    own = set(read(skill.entry).split("\n"))
+    if lines := [line for line in text.split("\n") if line in own and len(line.split()) > 5]:
+        yield skill.sop, text.replace(lines[len(lines) // 2], "", 1)
+    if files := sorted(path for path in skill.source.glob("*/*.*") if path.is_file()):
+        name = files[0].relative_to(skill.source)
+        yield skill.tree / name, None
+        yield skill.sop, text + f"```\n```\nRead {name.as_posix()}\n"
+
+
+def damage_caught(skills: list[Stored]) -> float:
+    """The share of damages that the checks notice, in percent."""
+    caught = []
+    for skill in sample_of(skills):
+        for path, spoiled in list(damages(skill)):
+            saved, mode = path.read_bytes(), path.stat().st_mode
+            path.unlink()
+            if spoiled is not None:
+                path.write_text(spoiled, encoding="utf-8")
+            caught.append(bool(faults(skill)))
+            path.write_bytes(saved)
+            path.chmod(mode)
+    print(f"{sum(caught)} of {len(caught)} damages caught")
+    return 100 * sum(caught) / len(caught)
+
+
+def sample_of(skills: list[Stored]) -> list[Stored]:
+    return skills[:: max(len(skills) // SAMPLED_SKILLS, 1)]
+
+
 def scaling(skills: list[Stored], scratch: Path) -> float:
-    """The CPU for ten renamed copies of an even sample of the skills, over that for one."""
-    sample = skills[:: max(len(skills) // SCALING_SKILLS, 1)]
+    """The CPU for ten renamed copies of a sample over that for one, both less the cost of starting."""
+    sample = sample_of(skills)
     costs = []
-    for copies in (1, 10):
-        for number in range(copies * len(sample)):
+    for count in (1, len(sample) + 1, 10 * len(sample) + 1):
+        for number in range(count):
             skill, name = sample[number % len(sample)], f"copy-{number}"
-            folder = shutil.copytree(skill.source, scratch / f"x{copies}" / name, symlinks=True)
+            folder = shutil.copytree(skill.source, scratch / f"x{count}" / name, symlinks=True)
             text = re.sub(r"(?m)^name:.*", f"name: {name}", read(skill.entry), count=1)
             (folder / skill.entry.name).write_text(text, encoding="utf-8")
-        costs.append(run(scratch / f"home-x{copies}", "migrate", scratch / f"x{copies}", "--all")[0])
-    return costs[1] / costs[0]
+        costs.append(run(scratch / f"home-x{count}", "migrate", scratch / f"x{count}", "--all")[0])
+    start, once, tenfold = costs
+    print(f"CPU: start {start:.1f} s, {len(sample)} skills {once:.1f} s, ten times as many {tenfold:.1f} s")
+    return (tenfold - start) / (once - start)
 
 
 def main(folders: list[Path], scratch: Path) -> None:
@@ -68,18 +105,19 @@ def main(folders: list[Path], scratch: Path) -> None:
             if outcome["status"] not in ("migrated", "blocked"):
                 failed += 1
                 print(f"{outcome['source']}: {outcome['status']}")
-    whole = copied_whole = 0
+    whole, copied_whole = [], 0
     for number, skill in enumerate(skills):
         found = faults(skill)
-        whole += not found
+        whole += [] if found else [skill]
         copied_whole += not faults(plain_copy(skill, scratch / "copies" / str(number)))
         if found:
             print(f"{skill.source}: {'; '.join(found[:3])}")
-    print(f"{len(skills)} migrated, {blocked} blocked, {failed} failed; {whole} whole")
+    print(f"{len(skills)} migrated, {blocked} blocked, {failed} failed; {len(whole)} whole")
     print(f"CPU: scan {scan_cpu:.1f} s, migrate {migrate_cpu:.1f} s")
     targets = Targets()
-    targets.at_least("unblocked skills whole, %", 100 * whole / (len(skills) + failed), 99)
+    targets.at_least("unblocked skills whole, %", 100 * len(whole) / (len(skills) + failed), 99)
     targets.at_most("plain copies whole, %", 100 * copied_whole / len(skills), 90)
+    targets.at_least("damage that the checks catch, %", damage_caught(whole), 95)
     targets.at_most("CPU of migrate over scan", migrate_cpu / scan_cpu, 2)
     targets.at_most("CPU of ten times the skills", scaling(skills, scratch), 12)
     targets.finish()

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import re
+import subprocess
+import sys
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +22,11 @@ _INSTALL_STEP = re.compile(
 )
 _NOT_WORDS = re.compile(r"[!-~]*[/\\$][!-~]*|</?[A-Z_-]+>|(?<=cd )<[^>]*>|(?<=python )-m|(?<=python3 )-m")
 _WORD = re.compile(r"[a-z0-9]+|[^\W_]")
+_SYNTAX_CHECKS = {
+    ".py": [sys.executable, "-I", "-m", "ast"],
+    ".sh": ["bash", "-n"],
+    ".js": ["node", "--check"],
+}
 _CLUTTER = {".git", "__pycache__", ".DS_Store", "__MACOSX"}
 
 
@@ -49,7 +56,8 @@ class Stored:
 
 
 def faults(skill: Stored) -> list[str]:
-    return [*_unreadable(skill), *_lost_files(skill), *_broken_paths(skill), *_lost_lines(skill)]
+    checks = (_unreadable, _lost_files, _broken_scripts, _broken_paths, _lost_lines)
+    return [fault for check in checks for fault in check(skill)]
 
 
 def read(path: Path) -> str:
@@ -108,6 +116,19 @@ def _is_garbled(source: str, stored: str) -> bool:
     return "\ufffd" not in source and not all(map(str.isascii, set(source) - set(stored)))
 
 
+def _broken_scripts(skill: Stored) -> Iterator[str]:
+    for source in _source_files(skill):
+        copy = skill.tree / source.relative_to(skill.source)
+        is_changed = copy.is_file() and copy.read_bytes() != source.read_bytes()
+        if is_changed and source.suffix in _SYNTAX_CHECKS and _parses(source) and not _parses(copy):
+            yield f"broken script: {copy.name}"
+
+
+def _parses(script: Path) -> bool:
+    """These commands read a script and run none of it."""
+    return not subprocess.run([*_SYNTAX_CHECKS[script.suffix], script], capture_output=True).returncode
+
+
 def _broken_paths(skill: Stored) -> Iterator[str]:
     references = [path.relative_to(skill.source) for path in _source_files(skill) if path.suffix == ".md"]
     pages = [(part, skill.source) for part in skill.parts]
@@ -137,7 +158,7 @@ def _left_behind(skill: Stored, text: str, written_in: Path) -> Iterator[str]:
         if has_moved and not line.lstrip().startswith(("#", "cd ")):
             yield from re.findall(r"(?<![/.])\.\./memory/\S+", line)
         has_moved = has_moved or bool(re.match(r"\s*cd ", line))
-        if has_moved or re.search(r"[├└│]|[(`]cd ", line):
+        if has_moved or re.search(r"[├└│](?!.* python)|[(`]cd |\bcd \S+ &&", line):
             continue
         runs = [script or module.replace(".", "/") + ".py" for script, module in _RUN.findall(line)]
         for path in map(unquote, [*_SOURCE_PATH.findall(line), *_LINK.findall(line), *runs]):

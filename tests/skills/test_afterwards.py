@@ -205,3 +205,24 @@ def test_a_skill_gone_from_its_repository_is_not_replaced_by_its_namesake(cli, h
     commit(tmp_path / "repo")
     assert "no longer" in cli("skills", "update", "same", expect=1).out
     assert "From a." in read(home.memory / "same_sop.md")
+
+
+def test_a_file_renamed_only_in_case_survives_where_case_does_not_count(cli, home, tmp_path):
+    source = make_skill(tmp_path / "kit", files={"Guide.md": "Text"})
+    cli("migrate", source)
+    old, new = home.memory / "kit_sop/Guide.md", home.memory / "kit_sop/guide.md"
+    if not new.exists():
+        new.hardlink_to(old)
+    (source / "Guide.md").rename(source / "guide.md")
+    cli("skills", "update", "kit")
+    assert read(old) == read(new) == "Text"
+
+
+@pytest.mark.parametrize(("old", "new"), [("x", "x/y"), ("x/y", "x")])
+def test_a_file_that_changes_places_with_a_folder_has_a_way_out(cli, home, tmp_path, old, new):
+    cli("migrate", make_skill(tmp_path / "kit", files={old: "Old"}))
+    moved = make_skill(tmp_path / "moved/kit", files={new: "New"})
+    assert "skills remove" in cli("skills", "update", "kit", "--from", moved, expect=1).out
+    cli("skills", "remove", "kit")
+    cli("migrate", moved)
+    assert read(home.memory / "kit_sop" / new) == "New"

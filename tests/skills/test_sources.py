@@ -48,7 +48,7 @@ def test_a_sample_skill_among_a_skills_material_is_part_of_it(home, tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_any_saved_form_reads_like_the_clean_file(home, tmp_path, encoding, newline):
     text = page("翻译", "把文档翻译成中文。\n", "Use when: 用户需要翻译").replace("\n", newline)
     [skill] = skills_in(home, write_files(tmp_path, {"x/skill.md": text.encode(encoding)}))

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from ga_memory.scan.model import Report
-from ga_memory.skills.install.reconcile import Changes, reconcile
+from ga_memory.skills.install.reconcile import Changes, reconcile, with_folders
 from ga_memory.skills.install.slugs import as_slug
 from ga_memory.skills.model import Form, Output, Rewrite, Skill, text_files
 from ga_memory.skills.on_disk import current_files, labels
@@ -23,6 +23,9 @@ from ga_memory.store.clock import now
 from ga_memory.store.home import Home
 from ga_memory.store.secrets import mask_secrets
 from ga_memory.store.text import counted, decode, shorten
+
+# Folder names that say nothing of whose skills they hold.
+_SHELVES = ("", ".", "skills", "commands", "workspace")
 
 
 @dataclass(frozen=True)
@@ -45,14 +48,11 @@ class Incoming:
     @property
     def credit(self) -> str:
         """The origin as the SOP states it. A local path would only lead an agent to the old copy."""
-        origin, skill = self.origin, self.skill
-        if origin.kind in ("git", "hub"):
-            return origin.location
-        own = PurePosixPath(origin.location).name
-        if origin.kind == "archive" or skill.collection == skill.folder:
-            return own
-        around = (name.lstrip(".") for name in reversed(skill.collection.parts))
-        return f"{next(name for name in around if name != 'skills')}/{own}"
+        origin, own = self.origin, PurePosixPath(self.origin.location).name
+        if origin.kind != "local":
+            return own if origin.kind == "archive" else origin.location
+        around = [name.lstrip(".") for name in origin.collection.split("/") if name not in _SHELVES]
+        return "/".join([*around[-1:], own])
 
 
 @dataclass(frozen=True)
@@ -101,9 +101,7 @@ class Preparer:
         self._home, self._machine, self._options = home, machine, options
         self._rewrites = rewrites
         self._files = {slug: result.files for slug, result in rewrites.items()}
-        self._planned = {
-            path for files in self._files.values() for name in files for path in _with_folders(name)
-        }
+        self._planned = with_folders(name for files in self._files.values() for name in files)
 
     def prepare(self, placed: Placed) -> Plan:
         result, before = self._rewrites[placed.slug], placed.before
@@ -167,11 +165,6 @@ def stored(placed: Placed, record: Record, status: Status, machine: Machine) -> 
         remarks=record.remarks,
         missing=machine.missing(record.needs),
     )
-
-
-def _with_folders(name: str) -> list[str]:
-    parts = name.split("/")
-    return ["/".join(parts[:count]) for count in range(1, len(parts) + 1)]
 
 
 def _with_stamp(result: Rewrite, tried: Tried | None) -> dict[str, Output]:

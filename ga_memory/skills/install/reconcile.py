@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from ga_memory.skills.install.merge import Clash, merge
 from ga_memory.skills.model import MAX_TEXT_BYTES, Output, text_files
 from ga_memory.skills.provenance import Record, read_bases
+from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.files import digest_file
 from ga_memory.store.home import Home
 from ga_memory.store.secrets import mask_secrets
@@ -45,7 +47,9 @@ def reconcile(
 ) -> Changes:
     """With `prefer`, nothing conflicts: `source` drops all local edits, `local` wins where the two clash."""
     changes, contested = Changes(), []
+    record = record and _respelled(home, record, files)
     written = record.files if record else {}
+    _refuse_swaps(written, files)
     for name in {**files, **written}:
         output = files.get(name)
         local = changes.seen[name] = digest_file(home.memory / name)
@@ -64,6 +68,34 @@ def reconcile(
         if merged:
             changes.writes[name] = merged
     return changes
+
+
+def with_folders(names: Iterable[str]) -> set[str]:
+    """These paths, and every folder above them."""
+    split = [name.split("/") for name in names]
+    return {"/".join(parts[:count]) for parts in split for count in range(1, len(parts) + 1)}
+
+
+def _refuse_swaps(written: Mapping[str, object], files: Mapping[str, object]) -> None:
+    """One transaction cannot put a folder in a file's place, or the reverse."""
+    if swapped := (written.keys() ^ files.keys()) & with_folders(written) & with_folders(files):
+        raise GaMemoryError(
+            f"memory/{min(swapped)} is a file in one version and a folder in the other.",
+            "Remove the skill with `ga-memory skills remove`, and migrate it again.",
+        )
+
+
+def _respelled(home: Home, record: Record, files: Mapping[str, Output]) -> Record:
+    """On Windows and macOS, Guide.md renamed to guide.md is one file, so the old name is not deleted."""
+    new = {name.casefold(): name for name in files}
+
+    def spelling(old: str) -> str:
+        name = new.get(old.casefold(), old)
+        with suppress(OSError):
+            return name if name == old or os.path.samefile(home.memory / old, home.memory / name) else old
+        return old
+
+    return replace(record, files={spelling(old): digest for old, digest in record.files.items()})
 
 
 def plan_changes(tx: Transaction, changes: Changes) -> None:

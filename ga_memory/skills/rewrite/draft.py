@@ -13,6 +13,7 @@ from ga_memory.skills.rewrite.layout import Tree
 from ga_memory.skills.rewrite.locator import Locator
 from ga_memory.skills.rewrite.mentions import MentionFinder
 from ga_memory.skills.rewrite.wording import Wording, wording_for
+from ga_memory.skills.sources.finding import with_plain_line_ends
 from ga_memory.store.secrets import mask_secrets
 from ga_memory.store.text import Text, decode_or_none
 from ga_memory.store.tree import TreeFile
@@ -82,7 +83,8 @@ class Draft:
             saved = Text(data.decode("latin_1"), "latin_1")
         if file.path == self.skill.entry:
             is_python = kind_of(file.path, saved.text) == "python"
-            return Document(file.path, "python" if is_python else "page", saved)
+            plain = saved._replace(text=with_plain_line_ends(saved.text))
+            return Document(file.path, "python" if is_python else "page", plain)
         return Document(file.path, kind_of(file.path, saved.text), saved)
 
 

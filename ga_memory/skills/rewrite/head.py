@@ -8,6 +8,7 @@ from ga_memory.skills.model import Needs
 from ga_memory.skills.rewrite.draft import Draft
 from ga_memory.skills.rewrite.layout import MEMORY
 from ga_memory.skills.rewrite.wording import CHINESE, ENGLISH, Wording
+from ga_memory.skills.sources.finding import opening
 from ga_memory.store.frontmatter import Page
 from ga_memory.store.secrets import mask_secrets
 from ga_memory.store.text import shorten
@@ -69,7 +70,9 @@ def _trial(words: Wording, tried: str | None) -> str:
 
 
 def _triggers(draft: Draft, page: Page) -> str:
-    description = page.text("description") or draft.skill.description or draft.skill.name
+    description = (
+        page.text("description") or opening(page.body) or draft.skill.description or draft.skill.name
+    )
     label = _LABEL.match(description)
     more = [
         page.text("when_to_use"),

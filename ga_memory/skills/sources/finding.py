@@ -166,7 +166,12 @@ def _read_entry(entry: Path) -> str:
         raise GaMemoryError(f"{entry.name} is binary data, not text.", "Save it as UTF-8 and try again.")
     if not text.strip():
         raise GaMemoryError(f"{entry.name} is empty.", "Write the skill's instructions into it.")
-    return text
+    return with_plain_line_ends(text)
+
+
+def with_plain_line_ends(text: str) -> str:
+    """A carriage return alone ends a line in Markdown and in Python, but not in our patterns."""
+    return re.sub("\r(?!\n)", "\n", text)
 
 
 def opening(body: str) -> str:

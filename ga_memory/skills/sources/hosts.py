@@ -40,7 +40,7 @@ class Copy:
 
     def matches(self, wanted: str) -> bool:
         """Whether this is what `installed:WANTED` means: anything, a host, a skill, or HOST/SKILL."""
-        return wanted in ("", self.host, self.name, f"{self.host}/{self.name}")
+        return wanted in ("", self.host, self.name, f"{self.host}/{self.name}", self.name.partition(":")[2])
 
 
 @dataclass(frozen=True)

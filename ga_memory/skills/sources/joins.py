@@ -20,13 +20,14 @@ def lookup_of(names: str) -> str:
 
 _LITERAL = r"""["']([\w./@-]+)["']"""
 _BASES = (
-    rf"""(?P<home>Path\.home\(\)|(?:os\.)?homedir\(\)|[\w.]*expanduser\(["']~/?["']\)|{lookup_of("HOME")})"""
+    rf"""(?P<home>Path\.home\(\)|(?:os\.)?homedir\(\)|(?:os\.path\.)?expanduser\(["']~/?["']\)|{lookup_of("HOME")})"""
     rf"|(?P<plugin>{lookup_of('CLAUDE_PLUGIN_ROOT')})"
     r"|(?P<script>Path\(__file__\)(?:\.(?:resolve|absolute)\(\)|\.parents\[\d\]|\.parent)+"
     r"|(?:os\.path\.(?:dirname|abspath|realpath)\(){1,8}__file__\)+|__dirname|import\.meta\.dirname)"
 )
 _STARTS = {"home": "~/", "plugin": "${CLAUDE_PLUGIN_ROOT}/"}
-_SIGNS = ("__file__", "dirname", "home", "HOME", "expanduser", "PLUGIN_ROOT")
+_SIGN = re.compile(r"__file__|dirname|home|HOME|expanduser|PLUGIN_ROOT|Path\(|path\.(?:join|resolve)")
+_LONGEST_LINE = 500
 _ANCHORED = re.compile(
     rf"(?:{_BASES})\)? *(?P<by>[/,+]) *(?P<literals>{_LITERAL}(?: *(?!\+)(?P=by) *{_LITERAL}){{0,12}})"
 )
@@ -49,13 +50,23 @@ class Join(NamedTuple):
 
 
 def find_joins(text: str) -> Iterator[Join]:
-    for join in _ANCHORED.finditer(text) if any(sign in text for sign in _SIGNS) else ():
+    """Only the lines that show a sign of one are searched, which is several times quicker."""
+    end = 0
+    while sign := _SIGN.search(text, end):
+        start = text.rfind("\n", 0, sign.start()) + 1
+        end = text.find("\n", sign.end()) + 1 or len(text)
+        if end - start <= _LONGEST_LINE:
+            yield from _joins_between(text, start, end)
+
+
+def _joins_between(text: str, begin: int, end: int) -> Iterator[Join]:
+    for join in _ANCHORED.finditer(text, begin, end):
         base: Base = "home" if join["home"] else "plugin" if join["plugin"] else "script"
         start = _STARTS.get(base) or "../" * _levels_up(join["script"])
         yield Join(
             base, start + _joined(join["literals"]).lstrip("/"), join.span(base), join.span("literals")
         )
-    for join in _RELATIVE.finditer(text):
+    for join in _RELATIVE.finditer(text, begin, end):
         yield Join("working folder", _joined(join[0]), join.span("first"), (join.end("first"), join.end()))
 
 

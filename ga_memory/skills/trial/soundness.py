@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import ast
 import os
 import posixpath
 import re
 import shutil
 import subprocess
+import symtable
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from importlib.util import decode_source
 from typing import Literal
 from urllib.parse import unquote
 
@@ -136,7 +137,8 @@ def _python_fault(data: bytes) -> tuple[int, str] | None:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            ast.parse(data)
+            # Quicker than ast.parse, since it builds no tree of objects.
+            symtable.symtable(decode_source(data), "script", "exec")
     except SyntaxError as error:
         return error.lineno or 0, error.msg
     except (ValueError, RecursionError, MemoryError) as error:

@@ -54,6 +54,11 @@ def test_a_trial_changes_one_line_of_the_head(store, front):
     assert with_trial(tried, None) == untried
 
 
+def test_carriage_returns_alone_end_lines(store):
+    text = "---\ndescription: Reports.\n---\n# Title\n\nDo it.\n"
+    assert store(front=text.replace("\n", "\r")).sop == store(front=text).sop
+
+
 def test_usage_as_a_slash_command_is_explained(store):
     assert "`/demo …` shows how a user asks" in store("```bash\n/demo report.md --short\n```").head
     assert "/demo" not in store("Open `/demo/index.html`.").head
