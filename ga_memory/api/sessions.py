@@ -58,10 +58,12 @@ class Sessions(Part):
 
     def restore(self, *names: str, all: bool = False, to: PathLike | None = None) -> Restored:
         from ga_memory.sessions.restore import restore
+        from ga_memory.upkeep.conversations import session_named
 
         if bool(names) == all:
             raise GaMemoryError("It is not clear what to restore.", "Give the sessions' names, or all=True.")
-        return restore(self._home, None if all else names, folder=as_path(to) if to else None)
+        wanted = None if all else [session_named(self._home, name) for name in names]
+        return restore(self._home, wanted, folder=as_path(to) if to else None)
 
     def list(self) -> Listed:
         """Archived, raw and recorded sessions, oldest first."""
@@ -72,10 +74,10 @@ class Sessions(Part):
 
     def show(self, name: str) -> tuple[Session, Iterator[Entry]]:
         """A session and its conversation, which is read as it is used."""
-        from ga_memory.upkeep.conversations import read_session
+        from ga_memory.upkeep.conversations import read_session, session_named
 
         require_reading(self._home)
-        return read_session(self._home, name)
+        return read_session(self._home, session_named(self._home, name))
 
     def verify(self, *months: str) -> Verified:
         from ga_memory.sessions.verify import verify

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,6 +13,9 @@ from ga_memory.cli.fact import show_facts
 from ga_memory.cli.terminal import Styled, in_units
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.text import counted
+
+if TYPE_CHECKING:
+    from ga_memory.facts import Fact
 
 _FILE = click.argument("file", type=click.Path(path_type=Path))
 _VARIABLE = click.option(
@@ -92,12 +96,18 @@ def restore(app: App, file: Path, variable: str | None) -> object:
     if result.kept_both:
         app.say(Styled("\nThese differ, so both versions are kept:", "yellow"))
         app.table(((both.path, both.copy) for both in result.kept_both), header=("Yours", "The backup's"))
-    if result.facts_to_check:
-        app.say(
-            Styled(
-                "\nCheck these facts on this machine; `ga-memory fact probe` renews the probed ones:",
-                "yellow",
-            )
-        )
-        show_facts(app, result.facts_to_check)
+    _show_facts_to_check(app, result.facts_to_check)
     return result
+
+
+def _show_facts_to_check(app: App, facts: list[Fact]) -> None:
+    from ga_memory.facts.stability import was_probed
+
+    by_hand = [fact for fact in facts if not was_probed(fact)]
+    if by_hand:
+        app.say(Styled("\nCheck these facts on this machine:", "yellow"))
+        show_facts(app, by_hand)
+    if probed := ", ".join(fact.key for fact in facts if was_probed(fact)):
+        app.say(
+            Styled("\n`ga-memory fact probe` renews what was probed on the old machine: ", "yellow"), probed
+        )

@@ -17,6 +17,7 @@ from ga_memory.store.home import Home, find_root
 from ga_memory.store.text import counted
 
 HOME_HELP = "The GenericAgent or memory folder. Default: GA_MEMORY_HOME, else the nearest one."
+complete_folder = click.Path(file_okay=False).shell_complete
 
 
 class App(Terminal):
@@ -84,7 +85,9 @@ def command(
         declared.params.append(
             click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON document.")
         )
-        declared.params.append(click.Option(["--home"], metavar="DIR", hidden=True))
+        declared.params.append(
+            click.Option(["--home"], metavar="DIR", shell_complete=complete_folder, hidden=True)
+        )
         if group:
             group.add_command(declared)
         return declared

@@ -12,7 +12,7 @@ from typing import NoReturn
 
 import click
 
-from ga_memory.cli.command import HOME_HELP
+from ga_memory.cli.command import HOME_HELP, Command, complete_folder
 from ga_memory.cli.terminal import inert, print_json
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.version import VERSION
@@ -49,6 +49,7 @@ SECTIONS = {
 }
 _MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
 
+_EXAMPLE = "ga-memory skills discover\nga-memory migrate ~/.claude/skills --all\nga-memory status"
 _OS_HINTS = {
     errno.ENOSPC: "Free some disk space and run the command again.",
     errno.EACCES: "Check the permissions, close any program that has the file open, and try again.",
@@ -57,7 +58,7 @@ _OS_HINTS = {
 }
 
 
-class _Commands(click.Group):
+class _Commands(Command, click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
 
@@ -82,9 +83,11 @@ class _Commands(click.Group):
 
 
 @click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+    cls=_Commands,
+    epilog=_EXAMPLE,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-@click.option("--home", metavar="DIR", help=HOME_HELP)
+@click.option("--home", metavar="DIR", shell_complete=complete_folder, help=HOME_HELP)
 @click.option("--json", "as_json", is_flag=True, hidden=True)
 @click.version_option(VERSION, prog_name="ga-memory")
 def cli(home: str | None, as_json: bool) -> None:
@@ -127,6 +130,9 @@ def _fail(error: GaMemoryError, as_json: bool) -> int:
 
 
 def main() -> NoReturn:
+    if sys.platform == "win32":
+        # Else Windows looks for `git` in the working folder first, which may be a stranger's.
+        os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # A GBK console has no emoji.

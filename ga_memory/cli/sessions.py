@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
@@ -19,6 +20,7 @@ from ga_memory.cli.turns import add
 from ga_memory.store.text import counted, decode, shorten, split_lines
 
 if TYPE_CHECKING:
+    from ga_memory.sessions.compress import Compressed
     from ga_memory.sessions.conversation import Entry
 
 sessions = Group("sessions", help="Archive, read and restore conversations (L4).")
@@ -91,19 +93,7 @@ def compress(
     result = app.memory().sessions.compress(
         *sources, format=kind, keep=keep, idle=idle, min_size=min_size, to=folder
     )
-    app.table(
-        (
-            Path(one.log).name,
-            Styled(one.session, "cyan"),
-            Path(one.archive).name,
-            "" if one.new else "(was there already)",
-        )
-        for one in result.archived
-    )
-    app.table(
-        (Path(one.log).name, Styled(f"stays: {one.reason}", "red" if one.code == "failed" else "dim"))
-        for one in result.kept
-    )
+    _show_compressed(app, result)
     verb, size = "Would archive" if app.home.dry_run else "Archived", sum(one.size for one in result.archived)
     if result.archived or result.kept:
         logs = counted(len(result.archived), "log")
@@ -114,6 +104,24 @@ def compress(
     return result
 
 
+def _show_compressed(app: App, result: Compressed) -> None:
+    """A line for each archive, and one for each reason to stay. `--json` has every log."""
+    archives, reasons = defaultdict(list), defaultdict(list)
+    for one in result.archived:
+        archives[Path(one.archive).name].append(one.session)
+    for kept in result.kept:
+        reasons[kept.reason].append(Path(kept.log).name)
+    app.table(
+        (Styled(name, "cyan"), counted(len(logs), "log"), _some(logs)) for name, logs in archives.items()
+    )
+    for reason, logs in reasons.items():
+        app.say(f"Left in place, since {reason}:\n", Styled(f"  {_some(logs, 10)}", "dim"))
+
+
+def _some(names: list[str], shown: int = 3) -> str:
+    return ", ".join(names[:shown]) + f" and {len(names) - shown:,} more" * (len(names) > shown)
+
+
 @command("restore", group=sessions, example="ga-memory sessions restore 0403_2013-0403_2018", writes=True)
 @click.argument("names", metavar="[NAME]...", nargs=-1)
 @click.option("--all", "everything", is_flag=True, help="Restore every archived log.")
@@ -121,8 +129,8 @@ def compress(
 def restore(app: App, names: tuple[str, ...], everything: bool, folder: Path | None) -> object:
     """Bring logs back byte for byte, so that /continue finds them.
 
-    NAME is a session's name, its title, or the name or number of its log. The archive keeps its copy,
-    and no file is overwritten.
+    NAME is a session's name, its title, its log's name or number, or an id that search printed.
+    The archive keeps its copy, and no file is overwritten.
     """
     if bool(names) == everything:
         raise click.UsageError("Give the sessions' names, or --all.")
@@ -170,7 +178,7 @@ def list_(app: App, kind: str | None, month: datetime | None, limit: int | None)
         )
         app.table(rows, header=("Session", "Last written", "Where", "Size", "About"))
     else:
-        app.say(f"No sessions found in {app.home.root}.")
+        app.say("No session matches." if result.sessions else f"There are no sessions in {app.home.root}.")
     _report_errors(app, result.errors)
     return {"sessions": found, "errors": result.errors}
 
@@ -183,7 +191,7 @@ def list_(app: App, kind: str | None, month: datetime | None, limit: int | None)
 def show(app: App, name: str, full: bool, line: int, limit: int | None) -> object:
     """Print a session as a conversation, with secrets masked.
 
-    NAME is a session's name, its title, the name or number of its log, or a raw log's path.
+    NAME is a session's name, its title, its log's name, number or path, or an id that search printed.
     """
     session, entries = app.memory().sessions.show(name)
     wanted = (entry for entry in entries if entry.line >= line and (full or entry.role != "thinking"))

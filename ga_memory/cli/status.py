@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ga_memory.api.results import fields_of
 from ga_memory.cli.command import App, command
-from ga_memory.cli.terminal import Styled
+from ga_memory.cli.terminal import Styled, in_units
 from ga_memory.store.text import counted, shorten
 
 _LINES = {
@@ -12,7 +12,7 @@ _LINES = {
     "L2 facts": "{facts:,}",
     "L3 files": "{sops:,} (migrated skills: {skills:,}, tried here: {skills_tried:,})",
     "L3 notes": "{user_notes:,} by you, {agent_notes:,} by agents",
-    "L4 archives": "{archives:,} ({archived_bytes:,} bytes); raw logs: {raw_logs:,}",
+    "L4 archives": "{archives:,} ({archived}); raw logs: {raw_logs:,}",
 }
 _MAX_OF_A_TOPIC = 5
 
@@ -24,10 +24,11 @@ def status(app: App) -> object:
 
     found = app.memory().status()
     connected = check_hosts(app.home, found)
+    figures = found.counts | {"archived": in_units(found.counts.get("archived_bytes", 0))}
     rows = [("Home", f"{found.home} ({found.kind})")]
     for label, line in _LINES.items():
         try:
-            rows.append((label, line.format_map(found.counts)))
+            rows.append((label, line.format_map(figures)))
         except KeyError:
             rows.append((label, "could not be read"))
     rows += [("Hubs", ", ".join(found.hubs) or "none"), ("Connected", ", ".join(connected) or "none")]

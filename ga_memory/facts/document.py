@@ -53,6 +53,11 @@ def parse_facts(text: str) -> list[Fact]:
     return Document(text).facts()
 
 
+def _joined(head: str, value: str) -> str:
+    # A bare colon before a path would not read back as a separator.
+    return head + " " * (head.endswith(":") and value.startswith(("/", "\\"))) + value
+
+
 class Document:
     def __init__(self, text: str) -> None:
         self.lines: list[str] = _LINE.findall(text)
@@ -101,13 +106,12 @@ class Document:
         if fact := self.find(section, key):
             line = self.lines[fact.line - 1]
             start = line.rindex(fact.value)
-            self.lines[fact.line - 1] = line[:start] + value + line[start + len(fact.value) :]
+            self.lines[fact.line - 1] = _joined(line[:start], value) + line[start + len(fact.value) :]
             return
         neighbours = [fact for fact in self.facts() if same(fact.section, section)]
         model = _FACT.match(self.lines[neighbours[0].line - 1]) if neighbours else None
         bullet, separator = (model["bullet"], model["separator"].replace("**", "")) if model else ("- ", ": ")
-        # A bare colon before a path or address would not read back as a separator.
-        self.add_lines(section, [f"{bullet}{key}{': ' if separator == ':' else separator}{value}"])
+        self.add_lines(section, [_joined(f"{bullet}{key}{separator}", value)])
 
     def add_lines(self, section: str, texts: list[str]) -> None:
         """Add lines at the end of a section, which is created if need be."""

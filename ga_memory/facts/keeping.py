@@ -76,7 +76,8 @@ def set_fact(
     _require_one_line(section, key, value)
     if not (evidence.strip() or verify.strip()):
         raise GaMemoryError(
-            "A fact needs evidence.", "Say what showed it to be true, or give a command that does."
+            "A fact needs evidence.",
+            "Say what showed it with --evidence TEXT, or give a command that does with --verify COMMAND.",
         )
     if not force:
         _require_lasting(key, value)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from ga_memory.facts.document import Fact
 from ga_memory.facts.evidence import run_for_output
 from ga_memory.facts.keeping import Editor
-from ga_memory.facts.stability import PROBED
+from ga_memory.facts.stability import PROBED, was_probed
 from ga_memory.store.home import Home
 from ga_memory.store.text import counted, shorten
 from ga_memory.writing import writing
@@ -51,7 +51,7 @@ def probe(home: Home) -> list[Fact]:
         editor = Editor(tx)
         keys = {sighting.key for sighting in seen}
         for fact in reversed(editor.facts()):
-            if (fact.evidence or "").startswith(PROBED) and fact.key.lower() not in keys:
+            if was_probed(fact) and fact.key.lower() not in keys:
                 editor.remove(fact)
         for section, key, value, evidence in seen:
             editor.set(section, key, value, PROBED + evidence)

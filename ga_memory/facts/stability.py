@@ -61,11 +61,14 @@ def _is_about_now(value: str) -> bool:
     return abs(moment - now().replace(tzinfo=None)) < timedelta(hours=15)
 
 
+def was_probed(fact: Fact) -> bool:
+    return (fact.evidence or "").startswith(PROBED)
+
+
 def machine_specific(facts: Iterable[Fact]) -> list[Fact]:
     """The facts to check after a move: paths, addresses, versions, hardware and whatever was probed."""
     return [
         fact
         for fact in facts
-        if (fact.evidence or "").startswith(PROBED)
-        or _OF_ONE_MACHINE.search(f"{fact.section} {fact.key} {fact.value}")
+        if was_probed(fact) or _OF_ONE_MACHINE.search(f"{fact.section} {fact.key} {fact.value}")
     ]

@@ -11,7 +11,6 @@ from ga_memory.store.text import estimate_tokens, shorten, split_lines
 # Below what the views promise, because an id costs a tokenizer more than the estimate says.
 _TITLE_TOKENS = 12
 _OVERVIEW_TOKENS = 38
-_GIST_CHARACTERS = 400
 _LABELS = {
     "summary": r"summary|overview|tl;?dr|摘要|概述|总结",
     "decision": r"(?:key )?decisions?\b.{0,20}|decided|(?:关键)?决[策定].{0,8}",
@@ -60,10 +59,16 @@ def catalog_line(note: Note) -> str:
     return f"{note.id} [{kind}] {clip(note.title, _TITLE_TOKENS - 2 * bool(state))}"
 
 
-def gist(note: Note) -> str:
-    """What an agent is shown of a note without asking for it: one line, with the title if that adds to it."""
-    text = note.text[: _GIST_CHARACTERS * 10]
-    return shorten(text if note.title.rstrip("…") in text else f"{note.title}: {text}", _GIST_CHARACTERS)
+def gist(note: Note, characters: int = 400) -> str:
+    """A note on one line, without the Markdown that would only cost tokens there."""
+    lines = (_plain(line.strip()) for line in split_lines(note.text[: characters * 10]))
+    said = [
+        words + " (done)" * (box.lower() == "[x]")
+        for box, words in lines
+        if re.search(r"[^\s|:=*_`~-]", words)
+    ]
+    text = " ".join(line + ";" * line[-1].isalnum() for line in said).removesuffix(";")
+    return shorten(text if note.title.rstrip("…") in text else f"{note.title}: {text}", characters)
 
 
 def overview(text: str) -> Overview:

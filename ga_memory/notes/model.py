@@ -13,6 +13,7 @@ AUTHORS = ("user", "agent")
 SCOPES = ("session", "project", "global")
 STATUSES = ("active", "done", "superseded")
 DEPTHS = ("catalog", "overview", "full")
+HEARTBEAT_SOURCE = "heartbeat"
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,11 @@ class Note:
     def in_force(self) -> bool:
         """Whether an agent should still go by it."""
         return self.status == "active" and not self.retired and not self.expired
+
+    @property
+    def is_digest(self) -> bool:
+        """Whether it is a daily log or weekly list, which only quotes other things as they once were."""
+        return self.source == HEARTBEAT_SOURCE and self.type != "state"
 
     def applies(self, project: Path | None, session: str = "") -> bool:
         """Whether its scope covers work in this project and session."""

@@ -91,6 +91,7 @@ def _note(home: Home, path: Path) -> Document:
         expires=note.expires.timestamp() if note.expires else None,
         status="retired" if note.retired and note.status == "active" else note.status,
         pinned=note.pinned,
+        ours=note.is_digest,
         summary=gist(note),
         passages=of_page(text, note.line, " ".join([*head, *map(masked, named)])),
         keys=cues.as_keys(phrases) if recalled else (),
@@ -181,7 +182,7 @@ def _page(home: Home, area: Area, path: Path) -> Iterator[Document]:
     layer, kind = place(home, area, path)
     head = f"{name.removesuffix(path.suffix)} {title or _opening(text)}" if layer not in ("L1", "L2") else ""
     page = Document(layer, kind, title or name, time=status.st_mtime, passages=of_page(text, 1, head))
-    page = page._replace(bundled=area.kind == "top" and _is_bundled(home, path, data))
+    page = page._replace(ours=area.kind == "top" and _is_bundled(home, path, data))
     yield _with_cues(home, page, path, text) if layer == "L3" and suffix in (*_PROSE, *_SCRIPTS) else page
     if layer == "L1":
         yield from _pointers(text)
@@ -220,11 +221,11 @@ def _with_cues(home: Home, page: Document, path: Path, text: str) -> Document:
     else:
         return page
     name = re.sub(r"(?i)([_ -]sop)?(\.\w+|/)?$", "", masked(entry.name))
-    phrases = cues.trigger_phrases(entry.triggers) if entry.stated and not page.bundled else []
+    phrases = cues.trigger_phrases(entry.triggers) if entry.stated and not page.ours else []
     return page._replace(
         summary=entry.triggers,
         keys=cues.as_keys([name if cues.as_about(name) else masked(entry.name), *phrases]),
-        name="" if page.bundled else cues.as_about(name),
+        name="" if page.ours else cues.as_about(name),
         about=cues.as_about(f"{name} {page.title.removesuffix(path.name)} {entry.triggers}"),
     )
 

@@ -39,7 +39,7 @@ class Document(NamedTuple):
     """A note, a file, or one `member` of a file, such as a log in an archive.
 
     A `stamp` that is the same as last time spares reading the member. `note` is a note's id.
-    `bundled` marks the SOPs that come with ga-memory, which are manuals rather than the user's memory.
+    `ours` marks what ga-memory wrote, its own SOPs and the daily logs, which is rarely what is sought.
     `recall` goes by `keys`, the phrases that trigger it, and by the words of its `name` and `about` its use.
     """
 
@@ -58,7 +58,7 @@ class Document(NamedTuple):
     expires: float | None = None
     status: str = "active"
     pinned: bool = False
-    bundled: bool = False
+    ours: bool = False
     summary: str = ""
     passages: Sequence[Passage] = ()
     keys: Sequence[str] = ()

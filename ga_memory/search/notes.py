@@ -85,4 +85,4 @@ def _latest(home: Home, project: Path | None, session: str) -> Note:
     notes = indexed_notes(home, project, in_scope(home, project, session).in_force())
     if not notes:
         raise GaMemoryError("There is no note yet.", "`ga-memory note add TEXT` makes one.")
-    return max(notes, key=lambda note: (note.updated, note.written))
+    return max(notes, key=lambda note: (not note.is_digest, note.updated, note.written))

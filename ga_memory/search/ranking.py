@@ -37,7 +37,7 @@ _TOOL_OUTPUT = 0.7
 _HEAT = {"fact": 1.2, "index": 0.8, "script": 0.3, "file": 0.3}
 """What a type gains over messages when a file has all of the query. Notes and SOPs gain 1."""
 _USERS_NOTE, _PINNED, _NOT_IN_FORCE = 1.3, 1.2, 0.3
-_BUNDLED, _BUNDLED_COVERAGE = 0.4, 0.7
+_OURS, _OURS_COVERAGE = 0.4, 0.7
 _SENTENCE_TERMS = 5
 _ASKS_TIME = ("when ", "how long", "what time", "what date", "什么时候", "何时", "哪天", "多久")
 
@@ -61,7 +61,7 @@ class _Row(NamedTuple):
     type: str
     by_user: int
     pinned: int
-    bundled: int
+    ours: int
     in_force: int
 
 
@@ -94,7 +94,7 @@ def rank(db: sqlite3.Connection, query: str, view: View, limit: int) -> list[Ran
         # Whoever searches for a word wants to see it; whoever asks a question wants the reply to it too.
         if not covered and not (coverage and is_sentence and row.type in SPOKEN):
             continue
-        if row.bundled and covered < _BUNDLED_COVERAGE:
+        if row.ours and covered < _OURS_COVERAGE:
             continue
         score += _DOCUMENT * documents[number >> POSITION_BITS] + top * _PHRASE * (number in matches.phrase)
         if row.time and periods:
@@ -133,7 +133,7 @@ def _seeds(db: sqlite3.Connection, matches: Matches, periods: list[Period], coun
 def _rows(db: sqlite3.Connection, view: View, candidates: set[int]) -> dict[int, _Row]:
     rows = db.execute(
         "SELECT p.id, coalesce(p.time, d.time), p.author, p.speaker, p.length, p.asks, p.dated, d.type,"
-        " d.author = 'user', d.pinned, d.bundled,"
+        " d.author = 'user', d.pinned, d.ours,"
         " d.status = 'active' AND (d.expires IS NULL OR d.expires > ?)"
         f" FROM passages p CROSS JOIN documents d ON d.id = p.id >> {POSITION_BITS}"
         f" WHERE p.id IN ({','.join(map(str, candidates))}) AND {view.condition}",
@@ -209,7 +209,7 @@ def _standing(row: _Row, heat: float, asks_time: bool) -> float:
             1 if row.author else _TOOL_OUTPUT
         )
     else:
-        factor = _BUNDLED if row.bundled else 1 + _HEAT.get(row.type, 1.0) * heat * row.in_force
+        factor = _OURS if row.ours else 1 + _HEAT.get(row.type, 1.0) * heat * row.in_force
     if row.asks == 2:
         factor *= _ONLY_ASKS
     if row.dated:

@@ -27,7 +27,10 @@ _WHOLE_LINES = 400
 _WINDOW_LINES = 40
 _CATALOG_TOKENS = 20
 _LINES = re.compile(r"#L?([0-9]{1,9})(?:-L?([0-9]{1,9}))?\Z")
-_HINT = "Give an id that `ga-memory search` printed, a path in the memory, an SOP's name, or `latest`."
+_HINT = (
+    "Give an id that `ga-memory search` printed, a path in the memory, an SOP's name, or `latest`."
+    " For a session's name, use `ga-memory sessions show`."
+)
 
 
 @dataclass(frozen=True)

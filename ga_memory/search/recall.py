@@ -138,7 +138,7 @@ def _by_search(
         return []
     here = plain(home.label(project)) if project else ""
     view = in_scope(home, project, session).also("d.project IN ('', ?) OR d.note != ''", here)
-    view = view.in_force(retired_too=True)
+    view = view.in_force(retired_too=True).also("NOT d.ours")
     for layers in ("d.layer != 'L4' AND (d.note != '' OR d.type IN ('fact', 'index'))", "d.layer = 'L4'"):
         if hits := find(db, text, view.also(layers), 3, coverage=_FALLBACK_COVERAGE):
             return [

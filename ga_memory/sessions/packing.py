@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
+import posixpath
 from collections import deque
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -21,6 +22,7 @@ from ga_memory.store.archives import (
 )
 from ga_memory.store.archives.model import CHUNK
 from ga_memory.store.errors import GaMemoryError
+from ga_memory.store.names import first_free
 from ga_memory.store.transaction import Transaction
 
 
@@ -33,6 +35,11 @@ def spool(tx: Transaction, chunks: Chunks) -> Path:
     with open(path, "wb") as target:
         target.writelines(chunks)
     return path
+
+
+def free_member_name(name: str, taken: Collection[str]) -> str:
+    stem, suffix = posixpath.splitext(name)
+    return first_free(stem, lambda candidate: candidate + suffix in taken) + suffix
 
 
 def start_alike(one: Path, other: Path) -> bool:

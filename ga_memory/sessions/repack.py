@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import posixpath
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ga_memory.sessions.packing import plan_archive, spool
+from ga_memory.sessions.packing import free_member_name, plan_archive, spool
 from ga_memory.sessions.reading import archive_paths, explained
 from ga_memory.store.archives import digest_chunks, read_members
 from ga_memory.store.config import load_config
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.files import digest_file
 from ga_memory.store.home import Home
-from ga_memory.store.names import first_free
 from ga_memory.store.text import counted
 from ga_memory.store.transaction import Transaction
 from ga_memory.writing import writing
@@ -74,7 +72,7 @@ def _convert(tx: Transaction, source: Path, target: Path) -> Conversion:
     for member, chunks in read_members(source):
         copy, twin = spool(tx, chunks), twins.get((member.name, member.comment))
         if twin is None or twin != digest_file(copy):
-            names.add(name := _free_name(member.name, names))
+            names.add(name := free_member_name(member.name, names))
             added.append((replace(member, name=name), copy))
     packed = plan_archive(tx, target, added)
     for _, copy in added:
@@ -82,8 +80,3 @@ def _convert(tx: Transaction, source: Path, target: Path) -> Conversion:
     tx.expect(source, before)
     tx.delete(source)
     return Conversion(tx.home.label(source), tx.home.label(target), size, packed)
-
-
-def _free_name(name: str, taken: set[str]) -> str:
-    stem, suffix = posixpath.splitext(name)
-    return first_free(stem, lambda candidate: candidate + suffix in taken) + suffix

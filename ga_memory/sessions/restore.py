@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ga_memory.sessions.naming import find_log
+from ga_memory.sessions.naming import UnknownSessionError, find_log
 from ga_memory.sessions.origin import RESTORED, original_file
 from ga_memory.sessions.packing import spool, start_alike
 from ga_memory.sessions.reading import TITLES, Log, explained, list_archived, read_titles
@@ -66,7 +66,13 @@ def _wanted(home: Home, names: Sequence[str] | None) -> tuple[list[Log], list[st
     listing = list_archived(home)
     if names is None:
         return listing.logs, [str(error) for error in listing.unreadable.values()]
-    return list(dict.fromkeys(find_log(listing, name) for name in names)), []
+    try:
+        return list(dict.fromkeys(find_log(listing, name) for name in names)), []
+    except UnknownSessionError as error:
+        hint = "Only archived logs need restoring; `ga-memory sessions list --kind archived` names them."
+        raise UnknownSessionError(
+            error.message.replace("No session", "No archived session", 1), hint
+        ) from None
 
 
 def _unpack(tx: Transaction, logs: list[Log], errors: list[str]) -> dict[Log, Path]:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import itertools
+import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,6 +13,7 @@ from pathlib import Path
 
 from ga_memory.notes.times import local_time, parse_time
 from ga_memory.notes.turns import Turn, inbox_paths, read_turns, session_paths, turn_paths
+from ga_memory.search.query import MEMBER_MARK
 from ga_memory.sessions.conversation import Entry, read_entries
 from ga_memory.sessions.history import HISTORY, History
 from ga_memory.sessions.naming import UnknownSessionError, find_log
@@ -57,6 +60,19 @@ def list_sessions(home: Home) -> Listed:
     return Listed(
         sorted(found, key=lambda one: one.time), [str(error) for error in listing.unreadable.values()]
     )
+
+
+def session_named(home: Home, name: str) -> str:
+    """The session that a search hit's id lies in. Any other name stays as it is."""
+    hit = re.fullmatch(r"(.+)#([0-9]{1,9})", name)
+    if not hit or not os.path.isfile(path := home.locate(hit[1].partition(MEMBER_MARK)[0])):
+        return name
+    if path.name == HISTORY:
+        above = b"\n".join(path.read_bytes().split(b"\n")[: int(hit[2])])
+        return next(reversed(History(above).names()), name)
+    if path.suffix == ".jsonl":
+        return next((turn.session for line, turn in read_turns(path) if line == int(hit[2])), name)
+    return hit[1].replace(MEMBER_MARK, "/")
 
 
 def read_session(home: Home, name: str) -> tuple[Session, Iterator[Entry]]:

@@ -10,7 +10,7 @@ from itertools import islice, takewhile
 from pathlib import Path
 
 from ga_memory.notes.ledger import short_hash
-from ga_memory.notes.model import Note
+from ga_memory.notes.model import HEARTBEAT_SOURCE, Note
 from ga_memory.notes.times import parse_time
 from ga_memory.notes.turns import inbox_paths, read_turns, turn_paths
 from ga_memory.search.notes import indexed_notes
@@ -175,6 +175,7 @@ class _Routine:
         said += [
             (note.project or project_of(self._home, session), f"{note.type} {note_entry(note)}")
             for note in self._notes_since(mark, session)
+            if note.status != "superseded"
         ]
         return [
             Entry(now().date(), project, f"Session {shorten(session, 60)}", text) for project, text in said
@@ -188,7 +189,7 @@ class _Routine:
             self._home, self._project, EVERYTHING.also("n.written BETWEEN ? AND ?", since + 1, present)
         )
         notes = [
-            note for note in written if note.source != logbook.SOURCE and session in (None, note.session)
+            note for note in written if note.source != HEARTBEAT_SOURCE and session in (None, note.session)
         ]
         if notes:
             mark["notes"] = max(note.written for note in notes)

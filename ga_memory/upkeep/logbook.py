@@ -14,15 +14,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ga_memory.notes import ledger
-from ga_memory.notes.model import Note
+from ga_memory.notes.depths import gist
+from ga_memory.notes.model import HEARTBEAT_SOURCE, Note
 from ga_memory.notes.projects import is_writable
 from ga_memory.notes.turns import clean
 from ga_memory.store.clock import now
-from ga_memory.store.text import shorten
 from ga_memory.store.transaction import Transaction
 from ga_memory.upkeep.ageing import due_step, idle_days, is_stale_loop
 
-SOURCE = "heartbeat"
 _DATED_ID = re.compile(r"(?:log|distil)-(\d{4}-\d\d)-\d\d(?:-\w+)?")
 _LESSONS_FOR_AN_SOP = 3
 _MAX_LISTED = 20
@@ -53,7 +52,9 @@ def plan_entries(tx: Transaction, entries: Iterable[Entry]) -> Counter[str]:
 def _draft(tx: Transaction, kind: str, day: date, project: Path | None, text: str) -> Note:
     name = f"{kind}-{day}" + (f"-{ledger.short_hash(tx.home.label(project))[:4]}" if project else "")
     tags, scope = ("daily-log" if kind == "log" else kind,), "project" if project else "global"
-    return ledger.prepare(tx.home, Note(text, name, scope=scope, project=project, tags=tags, source=SOURCE))
+    return ledger.prepare(
+        tx.home, Note(text, name, scope=scope, project=project, tags=tags, source=HEARTBEAT_SOURCE)
+    )
 
 
 def _plan_log(tx: Transaction, draft: Note, sections: dict[str, list[str]]) -> Counter[str]:
@@ -85,11 +86,7 @@ def _insert(lines: list[str], heading: str, entries: list[str]) -> None:
 
 def note_entry(note: Note) -> str:
     """A log outlasts a session, so it only points to a session's note."""
-    return (
-        f"{note.id} (for its session only)"
-        if note.scope == "session"
-        else f"{note.id}: {shorten(note.text, 200)}"
-    )
+    return f"{note.id} (for its session only)" if note.scope == "session" else f"{note.id}: {gist(note, 200)}"
 
 
 def plan_distilling(tx: Transaction, notes: Iterable[Note]) -> dict[Path | None, list[str]]:

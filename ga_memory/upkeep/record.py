@@ -84,7 +84,7 @@ def plan_wishes(tx: Transaction, turns: Iterable[Turn]) -> list[Note]:
         )
         note, superseded = statements.add(draft)
         wishes |= {old.id: old for old in superseded if old.id in wishes} | {note.id: note}
-    return list(wishes.values())
+    return [wish for wish in wishes.values() if wish.in_force]
 
 
 def parse_lines(lines: Iterable[str], project: str = "") -> tuple[list[Turn], list[BadLine]]:

@@ -9,14 +9,13 @@ from itertools import islice
 from pathlib import Path
 
 from ga_memory.notes import ledger
-from ga_memory.notes.model import Note
+from ga_memory.notes.model import HEARTBEAT_SOURCE, Note
 from ga_memory.notes.projects import is_writable
 from ga_memory.notes.statements import Statements
 from ga_memory.notes.turns import Turn, read_turns, session_paths
 from ga_memory.store.home import Home
 from ga_memory.store.text import counted, shorten
 from ga_memory.store.transaction import Transaction
-from ga_memory.upkeep.logbook import SOURCE
 
 STATE_TITLE = "Session state"
 _GIT_SECONDS = 3
@@ -68,7 +67,7 @@ def plan_state(tx: Transaction, session: str, project: Path | None, unsaved: str
     draft = Note(
         text, ledger.short_hash("state", session), STATE_TITLE, "state", "agent", scope, project, session
     )
-    note = ledger.prepare(tx.home, replace(draft, source=SOURCE))
+    note = ledger.prepare(tx.home, replace(draft, source=HEARTBEAT_SOURCE))
     stored = ledger.stored_twin(tx, note) or ledger.plan_add(tx, note)
     if stored.text != note.text or stored.retired:
         note = replace(note, created=stored.created, pinned=stored.pinned, path=stored.path)

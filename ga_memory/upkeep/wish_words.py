@@ -57,11 +57,13 @@ _HABIT = (
     r"\b(?:always|never|every|each|whenever|(?:before|after|when) \w+ing|(?:in|for) this (?:project|repo))"
 )
 _REMEMBER = (
-    r"(?:(?:always )?remember|keep in mind|bear in mind)(?: this| for (?:next time|later|the future))?"
+    r"(?:(?:always )?remember|(?:keep|bear) in mind(?!(?: that)? the)|for future reference"
+    r"|(?:don't|do not) forget(?= that (?:i|we|my|our)\b))"
+    r"(?: this| for (?:next time|later|the future))?"
 )
 _PRESENT = (
     r"(?:is|are|am|'m|has|have|uses?|runs?|lives?|needs?|requires?|prefers?|likes?|hates?|wants?|works?"
-    r"|listens?|goes|deploys?|expects?|supports?|must|should|don't|doesn't|can't|never|always)\b"
+    r"|listens?|go(?:es)?|starts|ends|deploys?|expects?|supports?|must|should|don't|doesn't|can't|never|always)\b"
 )
 
 # Wording that says by itself that it holds beyond the task at hand.
@@ -83,6 +85,9 @@ PLAIN = (
     rf"^{_OPENER}(?:in|for) this (?:project|repo\w*|codebase),? we (?:always|never) {VERB}",
     rf"^{_OPENER}i (?:always|never) want you to {VERB}",
     rf"^{_OPENER}i always (?:prefer|want) (?!to )",
+    rf"^{_OPENER}i never want to see ",
+    rf"^{_OPENER}(?:whenever|(?:every|each|any) ?time) (?:you (?!can\b|like|want|feel|get|have|are )"
+    rf"|i (?:ask|say|send|paste) )[^,]{{2,80}}, (?!\w+ \w+ (?:is|are|gets|\w+ed)\b){_ORDER}",
 )
 
 _ZH_OPENER = (
@@ -91,15 +96,15 @@ _ZH_OPENER = (
 )
 _ZH_STANDING = r"(?:以后|今后|往后|从现在(?:起|开始)|从今(?:以后|往后|天起|天开始))"
 _ZH_VERB = (
-    r"(?:用|写|说|回答|回复|叫我|称呼|加|删|改|提交|推送|运行|跑|执行|测试|检查|确认|问我|询问|告诉我"
+    r"(?:用|写|说|回答|回复|叫我|称呼|加(?![班油])|删|改|提交|推送|运行|跑|执行|测试|检查|确认|问我|询问|告诉我"
     r"|通知|提醒|保存|保持|保留"
-    r"|备份|放|存|发|输出|生成|部署|安装|合并|翻译|解释|注释|命名|格式化|遵[守循]|按|走|动|碰|带|附|列"
+    r"|备份|放(?![弃心松假])|存|发|输出|生成|部署|安装|合并|翻译|解释|注释|命名|格式化|遵[守循]|按|走|动|碰|带|附|列"
     r"|标|给我|打印|上传|覆盖"
     r"|重启|道歉|编造|简[洁短]|[a-z])"
 )
 _ZH_MUST = (
     r"(?:都|一律|统一|只|不要|不许|不准|禁止|别(?![人的处])|请|必须|务必|记得"
-    r"|(?<![需重主想将快就了])要|先|默认"
+    r"|(?<![需重主想将快就了])要(?!是)|先|默认"
     r"|尽量|优先|直接|始终|永远)"
 )
 _ZH_NEVER = r"(?:永远|绝对|任何时候|无论何时)都?(?:不要|不许|不准|不得|别)"
@@ -107,9 +112,12 @@ EXPLICIT_ZH = (
     rf"(?:^|[，,；] ?){_ZH_OPENER}{_ZH_STANDING}(?!的"
     rf"|我[^们让问说])[，,：: ]*.{{0,30}}?{_ZH_MUST}.{{0,20}}?{_ZH_VERB}",
     rf"(?:^|[，,；] ?){_ZH_OPENER}{_ZH_STANDING}[，,：: ]*你?就?(?:[使改]?用(?![户到得不的上])|叫我"
-    rf"|称呼我|(?:回答|回复|注释|提交信息).{{0,6}}用|把|给我)",
+    rf"|称呼我|(?:回答|回复|注释|提交信息).{{0,6}}用"
+    rf"|(?:[^，,我]{{1,12}}(?:的时候|时|之?前)[，,]?)?(?:给我|把.{{1,15}}{_ZH_VERB})"
+    r"|[^，,我]{1,8}(?:改[成用为]|[写用](?:中|英)文))",
     rf"^{_ZH_OPENER}(?:你?要|一定要|务必|帮我|给我)?(?:记住|牢记)(?:这一?点|一下|一件事)?"
     rf"(?:[，,：:！! ]+\S{{2}}|我|咱|这个项目|不要|别|以后|永远|每次).{{2}}",
+    rf"^{_ZH_OPENER}(?:帮我|给我)?记一?下[，,：: ]+我(?:对|的\w{{1,8}}是|不|喜欢|习惯).{{2}}",
 )
 PLAIN_ZH = (
     rf"^{_ZH_OPENER}(?:[^，,]{{1,14}}[时前后里中][，,]?)?{_ZH_NEVER}.{{0,20}}?{_ZH_VERB}",
@@ -121,7 +129,8 @@ PLAIN_ZH = (
 # A cheap first look: every pattern above needs one of these.
 CUES = (
     *("always", "ever", "remember", "in mind", "now on", "here on", "today on", "forward", "future"),
-    *("henceforth", "anymore", "any more", "以后", "今后", "往后", "从现在", "从今", "记住", "牢记"),
+    *("henceforth", "anymore", "any more", "forget that", "each time", "any time", "anytime"),
+    *("以后", "今后", "往后", "从现在", "从今", "记住", "牢记", "记一下", "记下"),
     *("永远", "绝对", "任何时候", "无论何时", "始终", "一律", "总是", "一直", "每次"),
 )
 LIST_OPENER = (
@@ -129,10 +138,16 @@ LIST_OPENER = (
     rf"|{_ZH_STANDING}\w{{0,6}})[:：]"
 )
 QUESTION = (
-    r"[?？]|(?:吗|呢|么|好不好|行不行|对吧)[。！!\s]*$|是不是|要不要|能不能|会不会|怎么办|\b(?:right"
-    r"|ok|okay)\?"
+    r"[?？]|(?:吗|呢|么|好不好|行不行|对吧)[。！!\s]*$|是不是|要不要|能不能|会不会|怎么办"
+    r"|[,—–-] (?:is|does|would|can|should) (?:that|this|it) (?:an? |be |sound|\w+$)"
 )
 PASSING = (
+    # A deadline, or a state that will soon be over.
+    r"\b(?:still|currently|right now|at the moment|(?:this|next) (?:morning|afternoon|evening|week)"
+    r"|by (?:\w+day|noon|eod|the end of)|in (?:an?|\d+|a few|two|five|ten|\w+ty) (?:min|hour|day)\w*)\b"
+    r"|正在|马上|待会|一会儿|不想|"
+    # Somebody else's words, named as such afterwards.
+    r", (?:[\w']+ ){0,3}(?:says?|said|told (?:me|us)|according to)\b(?! (?:so|what|which|why)\b)|"
     r"\b(?:this time|for now|this once|today(?! on)|tonight|tomorrow|yesterday|last (?:time|week|night|year)"
     r"|(?:for|in) this (?:one|task|session|chat|conversation|answer|reply|function|case)|maybe|perhaps|might"
     r"|kidding|joking|lol|haha|used to|no idea|not sure|ignore it|a test|ago|that (?:time|day|night"
@@ -166,8 +181,12 @@ HANDLING = (
     r"\b(?:translat|summari[sz]|proofread|rephras|reword|paraphras|rewrit)\w* (?:this|that|it|these|the)\b"
     r"|\bwhat (?:does|do) (?:this|that|it|these)\b|\b(?:th(?:is|at|ese)|the above) (?:\w+ )?(?:advice"
     r"|sentences?|text|quote)\b"
+    r"|\b(?:put|add|paste|print|post) (?:this|that|it) (?:on|in|to|into) (?!.*(?:memory|notes|rules|\.md))"
     r"|\bjust kidding\b|\b(?:ignore|scratch|forget) that\b|翻译|润色|这[段句]话?|什么意思|开玩笑|当我没说"
 )
+# After a request to change a program, these say what the program is to do.
+CHANGE = r"^(?:please )?(?:fix|change|update|refactor|rework|edit|adjust) (?:the|this|that|my|our) "
+BEHAVIOUR = r"(?:always|never) (?:show|display|hide|render|return|throw|raise|emit|retry|accept|reject)\b"
 TASK = (
     r"^(?:please |can you |could you |help me )?(?:write|create|implement|build|generate|draft|design"
     r"|make|add)"

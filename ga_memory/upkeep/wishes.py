@@ -80,22 +80,26 @@ def _listed(lines: list[str], message: str) -> list[str]:
     count = next((at for at, item in enumerate(items) if not re.match(_BULLET, item)), len(items)) or 1
     start = message.index(first)
     wish = message[start : message.index(items[count - 1], start) + len(items[count - 1])].strip()
-    return [] if _pattern(f"{words.QUESTION}|{words.PASSING}").search(_blur(wish)) else [wish]
+    return [] if _has(f"{words.QUESTION}|{words.PASSING}", _blur(wish)) else [wish]
 
 
 def _in_sentences(sentences: list[tuple[str, str]]) -> list[str]:
-    wishes, in_task = [], False
-    relayed = False
+    wishes = []
+    relayed = in_task = in_change = False
     for typed, blurred in sentences:
-        if not relayed and _is_wish(blurred, in_task=in_task) and estimate_tokens(typed) <= MAX_WISH_TOKENS:
+        specifying = in_task or (in_change and _has(words.BEHAVIOUR, blurred))
+        if (
+            not relayed
+            and _is_wish(blurred, in_task=specifying)
+            and estimate_tokens(typed) <= MAX_WISH_TOKENS
+        ):
             wishes.append(typed)
-        elif _pattern(words.HANDLING).search(blurred):
+        elif _has(words.HANDLING, blurred):
             return []
         else:
-            relayed = (
-                relayed or blurred.endswith((":", "：")) or bool(_pattern(words.RELAYING).search(blurred))
-            )
-            in_task = in_task or bool(_pattern(words.TASK).search(blurred))
+            relayed = relayed or blurred.endswith((":", "：")) or _has(words.RELAYING, blurred)
+            in_task = in_task or _has(words.TASK, blurred)
+            in_change = in_change or _has(words.CHANGE, blurred)
     return wishes
 
 
@@ -105,14 +109,18 @@ def _is_wish(sentence: str, *, in_task: bool) -> bool:
     shapes = words.EXPLICIT + (() if in_task else words.PLAIN)
     if not sentence.isascii():
         shapes += words.EXPLICIT_ZH + (() if in_task else words.PLAIN_ZH)
-    if _pattern(words.QUESTION).search(sentence) or _pattern(words.PASSING).search(sentence):
+    if _has(words.QUESTION, sentence) or _has(words.PASSING, sentence):
         return False
     marked = _pattern(words.VERBS).sub(lambda verb: verb[0].upper(), sentence)
     match = next(filter(None, (_pattern(shape).search(marked) for shape in shapes)), None)
     if match is None:
         return False
     lead = marked[: match.start() + 1]
-    return not _pattern(f"{words.RELAYING}|{words.HANDLING}|[:：]").search(lead)
+    return not _has(f"{words.RELAYING}|{words.HANDLING}|[:：]", lead)
+
+
+def _has(source: str, text: str) -> bool:
+    return _pattern(source).search(text) is not None
 
 
 @cache

@@ -193,3 +193,10 @@ def test_a_new_fact_reads_back_and_disturbs_no_other(pieces, value):
     facts = [(fact.section, fact.key, fact.value) for fact in parse_facts(document.render())]
     facts.remove(("A", "fresh", value))
     assert facts == [(fact.section, fact.key, fact.value) for fact in parse_facts(text)]
+
+
+@pytest.mark.parametrize("line", ["- a :b", "a:b", "key:old"])
+def test_a_path_reads_back_after_a_bare_colon(cli, home, line):
+    write_files(home.memory, {"global_mem.txt": f"## [B]\n{line}\n"})
+    cli("fact", "set", "B", "key", "/opt/x", "--evidence", "ls")
+    assert cli("fact", "get", "B", "key", "--json").json["value"] == "/opt/x"

@@ -57,7 +57,7 @@ def test_says_why_each_other_log_stays(ga_home, cli):
     put_log(home, "live", large)
     write_files(home.raw_logs, {".locks/model_responses_live.lock": "{}"})
     put_log(home, "ready", large)
-    assert (sessions_status(home).waiting, "archiver" in cli("status").out) == (1, True)
+    assert "1 log ready" in cli("status").out and "own archiver" in cli("status").out
     before = snapshot(home.root)
     cli("sessions", "compress", "--dry-run")
     assert snapshot(home.root) == before

@@ -40,6 +40,11 @@ From now on all dates should be in ISO format.
 以后叫我老王
 以后不要自己改配置文件。
 Always make small commits.
+Whenever you touch the billing module, ask me first.
+Don't forget that we only support Postgres 15 and later.
+For future reference, I prefer metric units.
+今后写周报的时候把风险放在最前面。
+帮我记一下:我对花生过敏。
 每次提交前都必须运行 lint。
 今后请把日志写到 logs 目录。""".splitlines()
 
@@ -92,6 +97,16 @@ We never got around to it.
 以后用户量大了要加缓存。
 永远不能运行成功
 Never run into this before.
+Whenever you get a chance, review my PR.
+Every time you run it, test output is different.
+Remember that the build is still running.
+Remember, we need this by Friday.
+Keep in mind that the file is huge, so only read the first lines.
+Always use HTTPS, according to the docs.
+Fix the header component. Always show the logo on the left.
+Never commit secrets. Put this on slide 3.
+永远不要放弃!
+以后都不想加班了
 In the future, use of this API will be restricted.
 Always return null when I call it, no idea why
 Note: Never share your password with anyone.

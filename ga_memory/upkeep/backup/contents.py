@@ -14,6 +14,8 @@ from ga_memory.store.home import Home
 
 MANIFEST = "ga-memory-backup.json"
 BACKUP = Format("backup")
+ASIDE = "temp/from-backup"
+"""Where a restored file goes that differs from the home's."""
 # What is rebuilt on demand, or is true only of one machine or one moment.
 _OWN_STATE = ("lock", "journal", "undo", "search.sqlite3*", "turn_keys", "connections.json")
 _LEFT_OUT = (

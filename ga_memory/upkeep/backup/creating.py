@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ga_memory.notes.projects import known_projects, project_notes
 from ga_memory.sessions.packing import scratch_file
 from ga_memory.store import files
 from ga_memory.store.archives import (
@@ -25,7 +26,7 @@ from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.home import Home
 from ga_memory.store.text import counted
 from ga_memory.store.transaction import Transaction, transaction
-from ga_memory.upkeep.backup.contents import BACKUP, MANIFEST, Skipped, walk
+from ga_memory.upkeep.backup.contents import BACKUP, MANIFEST, Skipped, is_carried, walk
 
 _ATTEMPTS = 3
 
@@ -111,7 +112,11 @@ def _plan(tx: Transaction, path: Path, password: str | None, excluded: list[str]
 
 def _survey(home: Home, excluded: list[str]) -> tuple[list[Member], dict[str, str], list[Skipped]]:
     members, digests = [], {}
-    skipped: list[Skipped] = []
+    skipped = [
+        Skipped(home.label(folder), "these notes are the project's, so copy that folder along with it")
+        for folder in map(project_notes, known_projects(home))
+        if folder.is_dir() and not is_carried(home.label(folder))
+    ]
     for label, status in walk(home, excluded, skipped):
         # Windows reports every file as open to all, which another system must not take over.
         mode = None if os.name == "nt" else status.st_mode & 0o777

@@ -58,7 +58,10 @@ def _merger(home: Home, path: Path) -> Merger | None:
 
 
 def _merge_l2(tx: Transaction, target: Path, source: Path) -> bool:
-    return not merge_facts(tx, decode(source.read_bytes(), target).text)
+    contradicting = merge_facts(tx, decode(source.read_bytes(), target).text)
+    for fact in contradicting:
+        tx.home.listener.notice(f"The backup has another value for [{fact.section}] {fact.key}; yours stays.")
+    return not contradicting
 
 
 def _merge_l1(tx: Transaction, target: Path, source: Path) -> bool:

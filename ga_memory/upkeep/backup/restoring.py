@@ -25,10 +25,9 @@ from ga_memory.store.home import Home
 from ga_memory.store.names import first_free, is_portable
 from ga_memory.store.text import counted, decode_or_none
 from ga_memory.store.transaction import Transaction, transaction
-from ga_memory.upkeep.backup.contents import BACKUP, MANIFEST, is_carried
+from ga_memory.upkeep.backup.contents import ASIDE, BACKUP, MANIFEST, is_carried
 from ga_memory.upkeep.backup.merging import merge_audit, merge_file
 
-ASIDE = "temp/from-backup"
 _MAX_MANIFEST = 64 << 20
 
 

@@ -11,6 +11,7 @@ from ga_memory.notes.turns import turns_folder
 from ga_memory.search.index import index_path
 from ga_memory.sessions.reading import raw_paths_in
 from ga_memory.store.home import Home
+from ga_memory.upkeep.backup.contents import ASIDE
 from ga_memory.upkeep.forget.scrubbing import Shape
 
 _FOREIGN = (".git", ".hg", ".svn", "node_modules", ".venv")
@@ -22,7 +23,7 @@ def own_paths(home: Home, project: Path | None) -> Iterator[tuple[Path, Path]]:
 
     The index and undo data are not among them: they are thrown away whole.
     """
-    roots = [home.memory, home.notes, home.l4, home.state, home.raw_logs]
+    roots = [home.memory, home.notes, home.l4, home.state, home.raw_logs, home.locate(ASIDE)]
     roots += [shelf.folder for shelf in shelves(home, project) if shelf.project]
     skipped = {*roots, home.state / "undo", home.state / "lock", home.journal}
     for root in dict.fromkeys(roots):
@@ -34,7 +35,7 @@ def own_paths(home: Home, project: Path | None) -> Iterator[tuple[Path, Path]]:
 
 def working_files(home: Home) -> Iterator[Path]:
     """What the agent made in temp/. These are the user's work and not memory, so they are only reported."""
-    paths = below(home.temp, {home.raw_logs, *raw_paths_in(home.temp)})
+    paths = below(home.temp, {home.raw_logs, home.locate(ASIDE), *raw_paths_in(home.temp)})
     return (path for path in paths if path.is_file() and not path.is_symlink() and not shelf_of(home, path))
 
 

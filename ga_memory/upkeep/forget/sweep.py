@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import stat
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from ga_memory.search.passages import masked
 from ga_memory.sessions.origin import Origin
-from ga_memory.sessions.packing import plan_archive, spool
+from ga_memory.sessions.packing import free_member_name, plan_archive, spool
 from ga_memory.store.archives import WRITABLE, Member, archive_kind, list_members, read_members
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.files import digest
@@ -22,6 +23,8 @@ from ga_memory.upkeep.forget.subject import Subject
 
 NAME_LINE = 0
 _EXCERPT_BEFORE, _EXCERPT_CHARACTERS = 50, 130
+_ESCAPED = re.compile(r"\\+u((?!d[89a-f])[1-9a-f][0-9a-f]{3})")
+"""How logs write Chinese."""
 
 Place = tuple[str, str | None, int]
 
@@ -171,7 +174,7 @@ class Sweep:
                 dropped.append(member.name)
                 if new is not None:
                     if changed.name != member.name:
-                        changed = replace(changed, name=_free_name(changed.name, taken))
+                        changed = replace(changed, name=free_member_name(changed.name, taken))
                         taken.add(changed.name)
                     added.append((changed, spool(self._tx, [new])))
         if self._tx and dropped and not added and taken == set(dropped):
@@ -236,15 +239,10 @@ class Sweep:
 
     def _excerpt(self, before: str, rest: str) -> str:
         """Once the subject is being removed, it is not printed again: the output may itself be logged."""
-        whole = masked(before + rest)
+        whole = masked(_ESCAPED.sub(lambda escape: chr(int(escape[1], 16)), before + rest))
         start = next(self._subject.spans(whole), (0, 0))[0]
         whole = self._subject.redact(whole) if self._tx and not self._home.dry_run else whole
         return " ".join(whole[max(0, start - _EXCERPT_BEFORE) :][:_EXCERPT_CHARACTERS].split())
 
     def _leave(self, path: Path, reason: str) -> None:
         self.left.append(Left(self._home.label(path), reason))
-
-
-def _free_name(name: str, taken: Collection[str]) -> str:
-    stem, dot, suffix = name.rpartition(".") if "." in name else (name, "", "")
-    return first_free(stem, lambda free: free + dot + suffix in taken) + dot + suffix
