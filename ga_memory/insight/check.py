@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from ga_memory.insight import indexing, layout, pointers
+from ga_memory.insight import indexing, l2_names, layout, pointers
 from ga_memory.insight.catalog import CATALOG_TITLE
 from ga_memory.insight.layout import Line
 from ga_memory.store.home import Home
@@ -45,8 +45,8 @@ def _unindexed(view: Transaction, lines: list[Line], l2_text: str) -> Iterator[P
         path = entry.path.relative_to(view.home.memory).as_posix()
         if not (pointers.is_named(entry, named) or path in listed or entry.name in written):
             yield Problem("unindexed", entry.name, None, f"nothing in L1 leads to memory/{path}")
-    if not indexing.lists_sections_in_part(lines):
-        for name in indexing.unnamed_sections(lines, l2_text):
+    if not l2_names.are_listed_in_part(lines):
+        for name in l2_names.unnamed(lines, l2_text):
             yield Problem("unindexed", name, None, f"L1 does not name the L2 section [{name}]")
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -78,23 +78,3 @@ def _pointers_on(line: Line) -> Iterator[str]:
             yield from filter(layout.looks_like_file, layout.tokens(item))
         elif layout.looks_like_file(pointer.name) or (line.kind != "other" and item not in layout.EMPTY_L2):
             yield pointer.name
-
-
-def prune(lines: list[Line], is_gone: Callable[[str, Line], bool]) -> list[str]:
-    """Take out the items that are nothing but a dead pointer, and return their names. Prose stays."""
-    pruned: list[str] = []
-    for line in [line for line in lines if line.kind != "rule"]:
-        kept, orphaned_label, count = [], "", len(pruned)
-        for item in line.items:
-            pointer = layout.as_pointer(item)
-            if pointer and is_gone(pointer.name, line):
-                pruned.append(pointer.name)
-                orphaned_label = pointer.label or orphaned_label
-            else:
-                kept.append(item if pointer and pointer.label else orphaned_label + item)
-                orphaned_label = ""
-        if len(pruned) > count:
-            line.set_items(kept)
-            if not kept and not line.lead.strip(" \t|"):
-                layout.remove(lines, line)
-    return pruned

@@ -26,13 +26,6 @@ from ga_memory.store.lock import locked
 from ga_memory.store.manifest import DONE, INTENT, Manifest, Step, kept_copy
 
 
-def journal_folder(home: Home) -> Path:
-    return home.journal
-
-
-undo_folders, discard_undo = undo_data.folders, undo_data.discard
-
-
 def commit(home: Home, manifest: Manifest, contents: Mapping[str, bytes | Path]) -> None:
     folder = home.journal / manifest.entry.id
     try:

@@ -1,18 +1,21 @@
 import errno
+import itertools
 import json
 import os
+import shutil
 import stat
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from ga_memory.store import audit, files, undo_data
+from ga_memory.store import audit, files, journal, undo_data
 from ga_memory.store.errors import ConflictError, GaMemoryError
 from ga_memory.store.formats import Format
 from ga_memory.store.home import Home
 from ga_memory.store.transaction import transaction
 from ga_memory.store.undo import history, undo
+from tests.support import faults
 from tests.support.homes import snapshot, write_files
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs modes and symbolic links")
@@ -90,6 +93,35 @@ def test_a_replace_refused_as_on_windows_is_retried_or_reported(filled, monkeypa
     except PermissionError:
         assert snapshot(filled.root) == {"memory/a.md": b"old a", "memory/b.md": b"old b"}
     assert (filled.memory / "a.md").read_bytes() == content
+
+
+@faults.needs_fork
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("on_windows", [False, True])
+def test_a_second_kill_during_recovery_does_no_harm(filled, monkeypatch, on_windows, record_property):
+    monkeypatch.setattr(files, "ON_WINDOWS", on_windows)
+    old, new = snapshot(filled.root), {"memory/a.md": b"new a", "memory/deep/er/c.md": b"new c"}
+    survived = 0
+    for first in itertools.count():
+        for second in itertools.count():
+            shutil.rmtree(filled.root)
+            write_files(filled.root, old)
+            if faults.call_with_fault(lambda: change_three(filled), first, faults.kill) is None:
+                assert survived > 50
+                return record_property("faults", survived)
+            code = faults.call_with_fault(lambda: journal.recover_if_interrupted(filled), second, faults.kill)
+            journal.recover_if_interrupted(filled)
+            assert (snapshot(filled.root), len(history(filled))) in ((old, 0), (new, 1)), (first, second)
+            if code is None:
+                break
+            survived += 1
+
+
+def test_undo_keeps_its_order_when_the_clock_is_set_back(filled, monkeypatch):
+    first = write(filled, "a.md", "one")
+    monkeypatch.setattr(undo_data.time, "time_ns", lambda: 10**18)
+    second = write(filled, "a.md", "two")
+    assert list(undo_data.by_id(filled)) == [first, second]
 
 
 def test_a_drive_without_hard_links_works(filled, monkeypatch):

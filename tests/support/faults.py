@@ -139,6 +139,10 @@ def wait(child):
 
 
 def run_with_fault(arguments, number, fault, stdin=os.devnull):
+    return call_with_fault(lambda: run_line(arguments, stdin), number, fault)
+
+
+def call_with_fault(command, number, fault):
     """Return the exit code, or None if the command has no write step of that number."""
     steps = []
 
@@ -149,7 +153,7 @@ def run_with_fault(arguments, number, fault, stdin=os.devnull):
 
     def work():
         with watching(count):
-            code = run_line(arguments, stdin)
+            code = command() or 0
         return code if len(steps) > number else _FAULT_NOT_REACHED
 
     code = wait(start(work)) if fault is kill else work()

@@ -36,6 +36,7 @@ class Week(RuleBasedStateMachine):
         self.folder = Path(tempfile.mkdtemp(dir=Path.cwd()))
         self.home = Home(self.folder / "home 0")
         self.facts, self.rules, self.count = {}, [], 0
+        self.need_id = set()
         self.run("init")
         self.past = []
         """For each change not yet undone: its id, the files before and after it, and the facts before it."""
@@ -102,7 +103,10 @@ class Week(RuleBasedStateMachine):
     def archive_a_log(self, word, kind):
         self.count += 1
         put_log(self.home, self.count, chat(word, start=f"2026-04-03 {self.count % 24:02}:00:00"))
-        assert self.change("sessions", "compress", *ALL, "--format", kind) == 0
+        assert self.run("sessions", "compress", *ALL, "--format", kind)[0] == 0
+        # Archiving has no undo data, so what came before it can be undone only by its id.
+        assert self.run("undo")[0] == 1
+        self.need_id.update(change for change, *_ in self.past)
 
     @rule(
         line=st.sampled_from(["index --prune", "index --rebuild", "tidy --apply", "config archive_format 7z"])
@@ -133,7 +137,7 @@ class Week(RuleBasedStateMachine):
         for change, before, after, facts in reversed(self.past[-times:]):
             now = self.files()
             touched = {path for path in before | after if before.get(path) != after.get(path)}
-            code, result = self.run("undo")
+            code, result = self.run("undo", *[change] * (change in self.need_id))
             if any(now.get(path) != after.get(path) for path in touched):
                 assert (code, self.files()) == (1, now)
                 return
