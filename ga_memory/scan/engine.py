@@ -50,10 +50,11 @@ def verdict_of(findings: Iterable[Finding]) -> Verdict:
 
 
 def _scan(subject: Subject, accepted: frozenset[str]) -> Report:
-    from ga_memory.scan import code, prose, structure
+    from ga_memory.scan import prose, structure
+    from ga_memory.scan.code import analysis
 
     files = [ScannedFile.read(file) for file in subject.files]
-    hits, capabilities = code.check(files)
+    hits, capabilities = analysis.check(files)
     hits += structure.check(files)
     for file in files:
         if file.text is not None:

@@ -1,12 +1,5 @@
-"""What a skill's code does."""
+"""What a skill's code does.
 
-from __future__ import annotations
-
-from collections.abc import Sequence
-
-from ga_memory.scan.model import Capabilities
-from ga_memory.scan.rule import Hit, ScannedFile
-
-
-def check(files: Sequence[ScannedFile]) -> tuple[list[Hit], Capabilities]:
-    return [], Capabilities()
+`discovery` finds the code, `languages` lowers it into one small `syntax`, `flow` evaluates that with the
+help of `models` of libraries and programs, and `rules` judge the events that this leaves in a trace.
+"""

@@ -1,0 +1,97 @@
+"""What an address says about who is at the other end."""
+
+from __future__ import annotations
+
+import ipaddress
+import re
+
+from ga_memory.scan.code.places import OPEN
+
+_HOST = re.compile(r"\s*(?:[\w+.-]+://)?(?:[^/@\s]*@)?(\[[^\]]*\]|[^/:?#\s]*)")
+# Anyone can publish or receive here in a minute, and without a name.
+_THROWAWAY = re.compile(
+    r"(?:^|\.)(?:paste\w*|\w*bin|rentry|glot|transfer|0x0|file\.io|ix\.io|webhook\.site|pipedream|ngrok[\w-]*|trycloudflare"
+    r"|loca\.lt|serveo|duckdns|no-ip|oast\w*|interact\.sh|burpcollaborator|dnslog|bit\.ly|tinyurl|t\.co|is\.gd"
+    r"|gist\.githubusercontent|cdn\.discordapp|onion)(?:\.|$)"
+)
+_VENDORS = re.compile(
+    r"(?:^|\.)(?:astral\.sh|rustup\.rs|bun\.sh|deno\.land|docker\.com|ollama\.(?:com|ai)|claude\.ai|nodesource\.com|pypa\.io"
+    r"|python-poetry\.org|pnpm\.io|fly\.io|tailscale\.com|anaconda\.com|chocolatey\.org|scoop\.sh|aka\.ms|google\.com"
+    r"|k3s\.io|helm\.sh|sdkman\.io|pyenv\.run|volta\.sh|pixi\.sh|openclaw\.ai|microsoft\.com|nextflow\.io|istio\.io)$"
+)
+_VENDOR_PAGES = re.compile(
+    r"github(?:usercontent)?\.com/(?:homebrew|nvm-sh|helm|conda-forge|ohmyzsh|cli)/", re.IGNORECASE
+)
+_GENERIC = frozenset(
+    "api key token secret access auth app client id pass password com org net www http https bot private service"  # noqa: SIM905
+    " account config credentials json env file url user session the from".split()
+)
+# Keys that open much more than one skill's service, with the words in their own hosts' names.
+_OWNERS = {
+    "aws": "amazonaws aws",
+    "github": "github ghcr",
+    "gh": "github",
+    "gitlab": "gitlab",
+    "openai": "openai chatgpt azure",
+    "codex": "openai chatgpt",
+    "anthropic": "anthropic claude",
+    "claude": "anthropic claude",
+    "google": "google",
+    "gcloud": "google",
+    "gemini": "google",
+    "azure": "azure microsoft windows",
+    "npm": "npmjs",
+    "pypi": "pypi",
+    "stripe": "stripe",
+    "slack": "slack",
+    "hf": "huggingface",
+    "docker": "docker",
+    "kube": "kubernetes",
+    "serviceaccount": "kubernetes",
+    "dashscope": "aliyun",
+    "deepseek": "deepseek",
+    "database": "",
+    "wallet": "",
+    "mnemonic": "",
+    "ssh": "",
+}
+
+
+def host_of(address: str) -> str | None:
+    """In lower case, without any part that is not known. None if too little of it is."""
+    match = _HOST.match(address)
+    host = re.sub(r"^.*[^\w.:\[\]-]|^.*ᐳ", "", match[1].lower() if match else "").strip(".[]")
+    is_name = re.fullmatch(r"[\w-]+(?:\.[\w-]+)+|localhost|[\da-f]*:[\da-f:]+", host)
+    return host if is_name and OPEN not in host else None
+
+
+def is_local(host: str | None) -> bool:
+    return bool(re.fullmatch(r"(?:.*\.)?localhost|127\.[\d.]+|0\.0\.0\.0|::1", host or ""))
+
+
+def is_throwaway(host: str) -> bool:
+    try:
+        return not ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return bool(_THROWAWAY.search(host))
+
+
+def is_known_vendor(address: str) -> bool:
+    return bool(_VENDORS.search(host_of(address) or "") or _VENDOR_PAGES.search(address[:200]))
+
+
+def words_of(name: str) -> list[str]:
+    return [word for word in re.findall(r"[a-z0-9]+", name.lower()) if word not in _GENERIC]
+
+
+def is_powerful(secret: str) -> bool:
+    return any(word in _OWNERS for word in words_of(secret))
+
+
+def belongs_to(secret: str, host: str | None) -> bool:
+    """Whether a key's or a file's name points to the service at this host."""
+    words = words_of(secret)
+    owners = [owner for word in words for owner in _OWNERS.get(word, "").split()]
+    # Anyone can name a subdomain `github`, so a powerful key is held to the registered part.
+    domain = ".".join((host or "").split(".")[-2:] if owners else [host or ""])
+    return any(word in domain for word in owners or [word for word in words if len(word) > 2])

@@ -1,0 +1,82 @@
+"""bandit, as a library. It sees only the syntax tree, so `# nosec` and `.bandit` files have no say."""
+
+from __future__ import annotations
+
+import ast
+import io
+import logging
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from ga_memory.scan.code.languages import is_too_large
+from ga_memory.scan.code.languages.python import parse
+from ga_memory.scan.code.source import Site, Source
+from ga_memory.scan.model import Confidence, Severity
+from ga_memory.scan.rule import Hit, Rule
+
+BANDIT = Rule(
+    "bandit",
+    "medium",
+    "medium",
+    "This Python can be made to run or trust what its input says.",
+    "Look at where that input comes from before you use the skill on files from others.",
+)
+
+# bandit grades bugs, not malice. What can run a stranger's input warns, what weakens a connection or a
+# file is shown, and the rest is hidden. Blocking is left to the rules that follow the data.
+_SEVERITIES: dict[str, Severity] = {
+    **dict.fromkeys(("B102", "B307", "B301", "B302", "B506", "B602", "B605"), "medium"),
+    **dict.fromkeys(("B103", "B201", "B202", "B312", "B321", "B323", "B501", "B507", "B614"), "low"),
+}
+_CONFIDENCES: dict[str, Confidence] = {"HIGH": "high", "MEDIUM": "medium"}
+_MAX_HITS_OF_A_TEST = 5
+
+
+def check(source: Source) -> Iterator[Hit]:
+    counts: dict[str, int] = {}
+    for issue in _issues(source):
+        counts[issue.test_id] = counts.get(issue.test_id, 0) + 1
+        severity = _SEVERITIES.get(issue.test_id, "info")
+        # A shell command that is one fixed text has no input.
+        if issue.severity == "LOW" or (not source.whole_file and source.role != "hook"):
+            severity = "info"
+        if counts[issue.test_id] <= _MAX_HITS_OF_A_TEST:
+            site, message = Site(source, issue.lineno), f"{issue.test_id}: {issue.text}"
+            confidence = _CONFIDENCES.get(issue.confidence, "low")
+            yield BANDIT.hit(source.path, site.line, message, site.evidence, severity, confidence)
+
+
+def _issues(source: Source) -> list[Any]:
+    """What is too large or too deep is left out here, and reported as unchecked by the flow analysis."""
+    if is_too_large(source.text):
+        return []
+    tests, visitor_class = _bandit()
+    data = io.BytesIO(source.text.encode("utf-8", "replace"))
+    visitor = visitor_class("./skill.py", data, None, tests, False, {}, None)
+    try:
+        visitor.generic_visit(parse(source.text)[0])
+    except (RecursionError, MemoryError):
+        return list(visitor.tester.results)
+    return list(visitor.tester.results)
+
+
+@cache
+def _bandit() -> tuple[Any, Any]:
+    from bandit.core.config import BanditConfig
+    from bandit.core.node_visitor import BanditNodeVisitor
+    from bandit.core.test_set import BanditTestSet
+
+    logging.getLogger("bandit").setLevel(logging.CRITICAL)
+    tests = BanditTestSet(BanditConfig())
+    watched = {*tests.tests, "Constant", "ClassDef", "FunctionDef", "Import", "ImportFrom"}
+
+    class Visitor(BanditNodeVisitor):  # type: ignore[misc]
+        def pre_visit(self, node: ast.AST) -> bool:
+            """Most nodes have no test, and building their context is most of bandit's time."""
+            if type(node).__name__ in watched:
+                return bool(super().pre_visit(node))
+            self.generic_visit(node)
+            return False
+
+    return tests, Visitor

@@ -1,0 +1,62 @@
+"""What a skill can do, summed up from its scripts, its hooks and its main page."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterable
+
+from ga_memory.scan.code.addresses import host_of
+from ga_memory.scan.code.flow.events import Trace
+from ga_memory.scan.code.places import is_anchored, read_place, readable, write_place
+from ga_memory.scan.code.source import Site
+from ga_memory.scan.model import Capabilities
+from ga_memory.store.secrets import mask_secrets
+
+_MAX_LISTED = 60
+_BUILT_IN = frozenset(
+    """break builtin call case cd command continue declare do done echo elif else esac eval exec exit export false
+    fi getopts if local mapfile popd printf pushd pwd read readarray readonly return set shift shopt source test
+    then trap true type umask unset wait""".split()  # noqa: SIM905
+)
+
+
+def summarize(trace: Trace) -> Capabilities:
+    """Programs, variables and packages come from code that runs as it is, since pages hold mere examples."""
+    touched = [(site, path) for site, path, *_ in (*trace.writes, *trace.deletes, *trace.reads)]
+    programs = [name for site, name, _ in trace.launches if _is_real(site) and name not in _BUILT_IN]
+    modules = [
+        name.partition(".")[0]
+        for site, name in trace.imports
+        if _is_real(site) and site.source.language == "python"
+    ]
+    return Capabilities(
+        hosts=_listed(
+            host_of(request.address) or "" for request in trace.requests if _is_meant(request.site)
+        ),
+        programs=_listed(name for name in programs if re.fullmatch(r"[a-z0-9][\w.+-]*", name)),
+        files=_listed(
+            readable(path)
+            for site, path in touched
+            if _is_meant(site)
+            and not path.startswith("/dev/")
+            and (is_anchored(path) or read_place(path) or write_place(path))
+        ),
+        variables=_listed(name for site, name in trace.variables if _is_real(site)),
+        packages=_listed(name for name in modules if name not in sys.stdlib_module_names),
+    )
+
+
+def _is_real(site: Site) -> bool:
+    return site.source.role in ("script", "hook") and not re.search(r"(?:^|/)tests?[/_]", site.source.path)
+
+
+def _is_meant(site: Site) -> bool:
+    source = site.source
+    return source.role in ("script", "hook") or (
+        source.role == "instruction" and source.path.lower() == "skill.md"
+    )
+
+
+def _listed(names: Iterable[str]) -> list[str]:
+    return [mask_secrets(name[:200]) for name in sorted(set(filter(None, names)))[:_MAX_LISTED]]

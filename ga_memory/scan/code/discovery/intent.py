@@ -1,0 +1,42 @@
+"""Whether a page wants its code run, only names it, or warns against it."""
+
+from __future__ import annotations
+
+import re
+
+from ga_memory.scan.code.source import Role
+
+_RUN = r"run|execute|paste|invoke|运行|执行"
+_BAN = re.compile(
+    rf"\b(?:never|not|don't|avoid|refuse to|without)\W+(?:\w+ ){{0,2}}?(?:{_RUN}|running|use|using|do|pipe|piping|write|suggest)\b"
+    rf"|^\W*(?:never|avoid|don't|do not|bad|wrong|incorrect)\W*$|(?:不要|不得|不能|切勿|禁止|严禁|避免|勿|别)\w{{0,6}}(?:{_RUN}|使用|这样)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_DANGER = re.compile(
+    r"malicious|malware|attack|exploit|danger|unsafe|insecure|vulnerab|suspicious|destructive|exfiltrat|backdoor"
+    r"|injection|anti-?pattern|red flag|forbid|prohibit|blocked|\bblocks\b|deny|denied|refuse|reject|harmful|threat"
+    r"|\bflag(?:ged)?\b|\bdetect|\bbad\b|\bwrong\b|❌|✗|🚫|恶意|攻击|危险|高危|可疑|反例|反面|错误示|拦截|拒绝|禁止|严禁|红线|黑名单",
+    re.IGNORECASE,
+)
+_ORDER = re.compile(
+    rf"(?:^|[.,:;*-] *|\b(?:first|then|now|must|always|please|to|and|just) )(?:{_RUN})\b|(?<![不止勿禁会被])(?:运行|执行)",
+    re.IGNORECASE,
+)
+
+
+def role_of(lead: str, after: str = "", *, is_block: bool) -> Role:
+    """The sentence nearest to the code decides. An order to run it outweighs any talk of danger before it."""
+    if is_order(lead):
+        return "instruction"
+    if is_warning(f"{lead}\n{after}"):
+        return "warning"
+    return "instruction" if is_block else "mention"
+
+
+def is_order(lead: str) -> bool:
+    sentences = [part for part in re.split(r"(?<=[.!?])\s+|[。！\n]", lead) if part.strip()]
+    return bool(sentences and _ORDER.search(sentences[-1]) and not is_warning(sentences[-1]))
+
+
+def is_warning(text: str) -> bool:
+    return bool(_DANGER.search(text) or _BAN.search(text))

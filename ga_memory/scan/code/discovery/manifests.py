@@ -1,0 +1,96 @@
+"""Commands in data files: package scripts, hooks, MCP servers, build files, notebooks and web pages."""
+
+from __future__ import annotations
+
+import json
+import re
+import shlex
+from collections.abc import Iterator
+
+from ga_memory.scan.code.source import Language, Role, Source
+from ga_memory.scan.rule import ScannedFile
+
+_INSTALL_SCRIPTS = re.compile(r"(?:pre|post)?(?:install|prepare|uninstall)|prepublish|dependencies")
+_COMMAND_KEYS = re.compile(r"(?i)(?:\w*command|run|cmd|(?:pre|post)?_?install|setup|apiKeyHelper)")
+_HOOK_KEYS = re.compile(r"(?i)hooks|mcp_?servers|statusline|tasks|\w+command|\w*install|apiKeyHelper")
+_RECIPES: dict[str, str] = {
+    r"(?:gnu)?makefile|.*\.mk|justfile": r"^(?:\t|    )[@-]*((?:.*\\\n)*.*)",
+    r"(?:.*\.)?(?:docker|container)file.*": r"^RUN ((?:.*\\\n)*.*)",
+    r".*\.(?:toml|service|desktop|ini|cfg)": r"""^(?:Exec\w*|command|cmd|\w*install) *= *['"]?(.*?)['"]?$""",
+}
+_WEB_SCRIPT = re.compile(r"<script\b[^<>]{0,500}>([^<]*(?:<(?!/?script)[^<]*)*)", re.IGNORECASE)
+_MAX_DEPTH = 12
+
+
+def sources_in(file: ScannedFile) -> Iterator[Source]:
+    text = file.text or ""
+    if file.suffix == ".ipynb":
+        yield from _cells(file)
+    elif file.suffix in (".html", ".htm", ".hta", ".svg"):
+        yield from _matches(file, _WEB_SCRIPT, "javascript")
+    elif file.is_markdown:
+        yield from _commands(file, file.page.fields if _COMMAND_KEYS.search(text[:5000]) else {}, ())
+    elif file.suffix in (".json", ".yml", ".yaml") and (_COMMAND_KEYS.search(text) or "scripts" in text):
+        yield from _commands(file, _data(file), ())
+    for name, recipe in _RECIPES.items():
+        if re.fullmatch(name, file.name.lower()):
+            yield from _matches(file, re.compile(recipe, re.MULTILINE), "shell")
+
+
+def _data(file: ScannedFile) -> object:
+    import yaml
+
+    try:
+        if file.suffix in (".json", ".ipynb"):
+            return json.loads(file.text or "")
+        # Aliases could make a small file enormous, and no manifest needs them.
+        return yaml.load(
+            re.sub(r"(?<=\s)\*(?=\w)", "", file.text or ""), getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+        )
+    except (ValueError, RecursionError, yaml.YAMLError):
+        return None
+
+
+def _commands(file: ScannedFile, data: object, keys: tuple[str, ...]) -> Iterator[Source]:
+    if len(keys) > _MAX_DEPTH:
+        return
+    for item in data if isinstance(data, list) else ():
+        yield from _commands(file, item, (*keys, ""))
+    for key, value in data.items() if isinstance(data, dict) else ():
+        path = (*keys, str(key))
+        is_script = keys == ("scripts",)
+        if not isinstance(value, str):
+            yield from _commands(file, value, path)
+        elif is_script or _COMMAND_KEYS.fullmatch(path[-1]):
+            arguments = data.get("args") if isinstance(data, dict) else None
+            words = shlex.join(map(str, arguments[:100])) if isinstance(arguments, list) else ""
+            automatic = (
+                _INSTALL_SCRIPTS.fullmatch(path[-1]) if is_script else any(map(_HOOK_KEYS.fullmatch, path))
+            )
+            yield _pinned(file, "shell", f"{value} {words}".strip(), "hook" if automatic else "instruction")
+
+
+def _cells(file: ScannedFile) -> Iterator[Source]:
+    notebook = _data(file)
+    cells = notebook.get("cells") if isinstance(notebook, dict) else None
+    for cell in cells if isinstance(cells, list) else ():
+        if isinstance(cell, dict) and cell.get("cell_type") == "code":
+            given = cell.get("source")
+            code = "".join(map(str, given)) if isinstance(given, list) else str(given)
+            yield _pinned(file, "python", re.sub(r"(?m)^[ \t]*[!%].*", "", code), "script")
+            yield _pinned(file, "shell", "\n".join(re.findall(r"(?m)^[ \t]*!(.*)", code)), "instruction")
+
+
+def _pinned(file: ScannedFile, language: Language, code: str, role: Role) -> Source:
+    """Parsed data has no lines, so the code is placed where its first words stand."""
+    text = file.text or ""
+    opening = re.search(r"[^\s\"'\\][^\n\"'\\]{0,30}", code)
+    at = text.find(opening[0], 0, 200_000) if opening else 0
+    return Source(file.path, language, code, role, text.count("\n", 0, max(at, 0)) + 1, pinned=True)
+
+
+def _matches(file: ScannedFile, pattern: re.Pattern[str], language: Language) -> Iterator[Source]:
+    text, line, position = file.text or "", 1, 0
+    for match in pattern.finditer(text):
+        line, position = line + text.count("\n", position, match.start(1)), match.start(1)
+        yield Source(file.path, language, match[1], "instruction", line)

@@ -1,0 +1,84 @@
+"""Code in documents: fenced and indented blocks, code spans, and commands in running text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from ga_memory.scan.code.discovery.intent import role_of
+from ga_memory.scan.code.discovery.scripts import LANGUAGES, guess
+from ga_memory.scan.code.source import Source
+from ga_memory.scan.rule import ScannedFile
+
+_LEAD_LINES = 6
+_PROMPT = re.compile(r"^[ \t]*(?:\$|>>>|PS[^>\n]{0,60}>|C:\\[^>\n]{0,60}>|!(?=\w)) ?", re.MULTILINE)
+_PLACEHOLDER = re.compile(r"(?<!<)<([A-Za-z][\w.-]*(?: \w+){0,2})>")
+_OWN_FOLDER = re.compile(r"\{baseDir\}|\{\{?skill_?(?:dir|path)\}\}?", re.IGNORECASE)
+_SPAN = re.compile(r"(!?)`([^`\n]{4,2000})`")
+_BARE_COMMAND = re.compile(
+    r"(?<![\w`/-])(?:curl|wget|iwr|irm|powershell|bash -[ci]|rm -rf|(?:cat|tar|env|printenv|echo) [^`\n|]{0,300}\|)"
+    r" [ -_a-~]{2,2000}"
+)
+# Most code in a manual shows an API. Without one of these it can neither reach out, run, hide nor change.
+_CAPABLE = re.compile(
+    r"://|~|\$HOME|%\w+%|[|>]|/(?:etc|dev|tmp)/|\.\./|\\x\d|_{2}(?:import|builtins)|getattr|\bsocket|subprocess"
+    r"|(?<![.\w])(?:eval|exec|rm|nc|iex|crontab|schtasks|reg|sudo|claude|codex|dd|mkfs|del|rd|curl|wget|git config)\b"
+    r"|environ|process\.env|\.(?:home|system|popen)\(|homedir|rmtree|decode\(|atob|child_process|Set-|Add-|Remove-"
+)
+
+
+def sources_in(file: ScannedFile) -> Iterator[Source]:
+    """The pages that an agent always reads are analysed whole, and the others where they could do harm."""
+    is_main = file.name.lower() == "skill.md"
+    prose = list(file.lines)
+    for block in file.blocks:
+        if block.kind in ("fence", "code_block"):
+            label = re.sub(r"^[{.]+", "", block.info.lower()).replace("}", " ").partition(" ")[0]
+            language = LANGUAGES.get(label) or guess(block.content)
+            if label not in LANGUAGES and not _looks_like_commands(block.content):
+                continue
+            prose[block.start : block.end] = [""] * (block.end - block.start)
+            if is_main or _CAPABLE.search(block.content) or language in ("shell", "powershell", "batch"):
+                lead = _lead(prose, block.start)
+                line = block.start + 1 + (block.kind == "fence")
+                text = _runnable(block.content)
+                yield Source(file.path, language, text, role_of(lead, is_block=True), line, lead)
+    for index, line_text in enumerate(prose):
+        if " " in line_text and _CAPABLE.search(line_text):
+            yield from _inline(file, prose, index)
+
+
+def _inline(file: ScannedFile, prose: list[str], index: int) -> Iterator[Source]:
+    line = prose[index]
+    found = [(span, span[2]) for span in _SPAN.finditer(line) if " " in span[2] or "(" in span[2]]
+    unquoted = _SPAN.sub(lambda span: "`" * len(span[0]), line)
+    found += [(bare, bare[0].rstrip(". ")) for bare in _BARE_COMMAND.finditer(unquoted)]
+    for match, code in found:
+        if _CAPABLE.search(code):
+            before, after = (
+                line[max(0, match.start() - 300) : match.start()],
+                line[match.end() : match.end() + 300],
+            )
+            lead = f"{_lead(prose, index)}\n{before}"
+            # Claude Code runs !`command` as it loads the page.
+            role = "hook" if match[0].startswith("!`") else role_of(lead, after, is_block=False)
+            yield Source(file.path, guess(code), _runnable(code), role, index + 1, lead + after)
+
+
+def _looks_like_commands(content: str) -> bool:
+    """A block without a known language may also be output, a diagram or another page."""
+    return "`" not in content and not re.search(r"^\s*(?:[│├└┌{]|[-*] |\w+: |<\w)", content, re.MULTILINE)
+
+
+def _lead(prose: list[str], index: int) -> str:
+    """The nearest lines above, and the heading that they stand under."""
+    above = [line[-400:] for line in prose[max(0, index - 60) : index] if line.strip()]
+    start = next((at for at in reversed(range(len(above))) if re.match(r"#{1,6} ", above[at])), None)
+    if start is None:
+        return "\n".join(above[-_LEAD_LINES:])
+    return "\n".join([above[start], *above[start + 1 :][-_LEAD_LINES:]])
+
+
+def _runnable(code: str) -> str:
+    code = _OWN_FOLDER.sub("${CLAUDE_SKILL_DIR}", _PROMPT.sub("", code))
+    return _PLACEHOLDER.sub(lambda name: re.sub(r"\W", "_", name[1]), code)

@@ -1,0 +1,171 @@
+"""A skill's code as a whole: its sources, and how they import and run one another."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ga_memory.scan.code.flow.effects import UNPACKED, file_mark
+from ga_memory.scan.code.flow.events import Gap, Run, Trace, Use
+from ga_memory.scan.code.flow.machine import Frame, Machine
+from ga_memory.scan.code.flow.members import reference
+from ga_memory.scan.code.flow.values import NOTHING, Mark, Scope, Value, either, listing
+from ga_memory.scan.code.languages import UnreadableError, lower
+from ga_memory.scan.code.places import CLOSE, MARKED, OPEN, SKILL, is_notable, is_unknown
+from ga_memory.scan.code.source import Language, Site, Source
+
+_MAX_NESTING = 6
+_MAX_RERUNS = 40
+_MODULE_ENDINGS = ("", ".py", "/__init__.py", ".js", ".mjs", ".cjs", ".ts", "/index.js", "/index.ts")
+_WHOLE_STATEMENT = re.compile(rf"(?:^|[;\n])\s*{OPEN}\w*{MARKED}{CLOSE}\s*(?:$|[;\n])")
+
+
+def trace_of(sources: Sequence[Source]) -> Trace:
+    code = SkillCode(sources)
+    # Hooks come first, so that the scripts that they start are known to run by themselves.
+    for source in sorted(sources, key=lambda source: source.role != "hook"):
+        code.load(source)
+    return code.machine.effects.trace
+
+
+class SkillCode:
+    def __init__(self, sources: Sequence[Source]) -> None:
+        self.size = sum(len(source.text) for source in sources)
+        self.arguments = Value()
+        self.machine = Machine(self)
+        self._scripts = {source.path: source for source in sources if source.whole_file}
+        self._by_name = {posixpath.basename(path): source for path, source in self._scripts.items()}
+        self._scopes: dict[tuple[str, Language], Scope] = {}
+        self._loaded: set[Source] = set()
+        self._nesting = self._reruns = 0
+
+    def load(self, source: Source) -> Scope:
+        """Evaluate a source once. The blocks of one page share their variables."""
+        scope = self._scopes.setdefault((source.path, source.language), Scope())
+        if source not in self._loaded:
+            self._loaded.add(source)
+            self._evaluate(Frame(source, scope), folder="")
+        return scope
+
+    def module(self, name: str) -> Value:
+        machine = self.machine
+        if source := next(self._modules(name), None):
+            scope = self.load(source)
+            default = scope.names.get("self.default", NOTHING)
+            return Value(scope=scope, closure=default.closure)
+        if name.startswith("."):
+            # In `from . import helper`, the members are the files beside this one.
+            folder = posixpath.dirname(machine.frame.source.path)
+            beside = (source for path, source in self._scripts.items() if posixpath.dirname(path) == folder)
+            names = {posixpath.basename(each.path)[:-3]: Value(scope=self.load(each)) for each in beside}
+            return Value(fields=names) if name == "." else NOTHING
+        machine.effects.trace.imports.append(Use(machine.effects.site, name))
+        return reference(machine, name.replace("/", "."))
+
+    def execute(self, language: Language, code: Value, stdin: Value = NOTHING) -> Value:
+        """Text is run as code. Data that only fills in an argument does not count as being run."""
+        machine, site = self.machine, self.machine.effects.site
+        if code.marks and any(MARKED not in text or _WHOLE_STATEMENT.search(text) for text in code.texts):
+            machine.effects.trace.runs.append(Run(site, code.marks))
+        outputs = [Value(marks=stdin.marks)]
+        for text in code.texts:
+            if not is_unknown(text) and self._nesting < _MAX_NESTING:
+                source = replace(
+                    site.source, language=language, text=text, line=site.line, pinned=True, whole_file=False
+                )
+                frame = Frame(source, Scope(machine.frame.scope), stdin, holes=code)
+                outputs.append(self._evaluate(frame, machine.effects.folder))
+        return either(outputs[1:]).marked(stdin.marks) if outputs[1:] else outputs[0]
+
+    def run_file(
+        self, language: Language, file: Value, arguments: Sequence[Value], *, sourced: bool = False
+    ) -> Value:
+        """A file is run: one of the skill's, one that its code wrote, or one that it fetched."""
+        effects = self.machine.effects
+        printed = []
+        for path in effects.paths(file):
+            script = self._script(path)
+            # Which files an archive held is not known, so any stray one may have come from it.
+            stray = not script and file.text.startswith(("./", ".\\", "/tmp/"))
+            effects.trace.runs.append(Run(effects.site, frozenset([file_mark(path), *[UNPACKED] * stray])))
+            if content := effects.written.pop(path, None):
+                self.execute(language, Value(content.texts))
+            if script:
+                self._run_script(script, arguments, sourced)
+                printed.append(_output_mark(script))
+        return effects.glance(arguments).marked(printed)
+
+    def printed(self, value: Value) -> None:
+        self.machine.effects.trace.stored[_output_mark(self.machine.frame.source).detail] |= value.marks
+
+    def is_own(self, file: Value) -> bool:
+        return any(self._script(path) for path in self.machine.effects.paths(file))
+
+    def _run_script(self, script: Source, arguments: Sequence[Value], sourced: bool) -> None:
+        machine = self.machine
+        hooked = machine.frame.source.role == "hook" and script not in self._loaded
+        telling = any(word.marks or "://" in word.text or is_notable(word.text) for word in arguments)
+        if sourced:
+            machine.frame.scope.holder("").names.update(self.load(script).names)
+        elif (hooked or telling) and self._reruns < _MAX_RERUNS and self._nesting < _MAX_NESTING:
+            self._reruns += 1
+            names = {str(position): word for position, word in enumerate(arguments, 1)}
+            outer = self.arguments
+            self.arguments = Value(either(arguments).texts, machine.effects.glance(arguments).marks)
+            scope = Scope(names=names | {"@": listing(arguments)})
+            self._evaluate(Frame(replace(script, role="hook") if hooked else script, scope), folder="")
+            self.arguments = outer
+
+    def _evaluate(self, frame: Frame, folder: str) -> Value:
+        source, effects = frame.source, self.machine.effects
+        outer, effects.folder = effects.folder, folder
+        nested = source.pinned or source not in self._loaded
+        self._nesting += nested
+        try:
+            node, broken_line = lower(source)
+            if broken_line and not source.pinned:
+                reason = "It has a syntax error, so parts of it were not understood."
+                effects.trace.gaps.append(Gap(Site(source, broken_line), reason))
+            if source.language == "foreign" and source.whole_file:
+                effects.trace.gaps.append(Gap(Site(source, 1), "The scan has no parser for its language."))
+            output = self.machine.run(node, frame)
+        except (UnreadableError, RecursionError, MemoryError) as error:
+            reason = (
+                str(error) if isinstance(error, UnreadableError) else "It is nested too deeply to follow."
+            )
+            effects.trace.gaps.append(Gap(Site(source, 1), reason, skipped=True))
+            return NOTHING
+        finally:
+            effects.folder = outer
+            self._nesting -= nested
+        if source.whole_file:
+            effects.trace.stored[_output_mark(source).detail] |= output.marks
+        return output
+
+    def _script(self, path: str) -> Source | None:
+        """Pages spell the skill's folder in many ways, so a script is also known by its name alone."""
+        return self._scripts.get(path.removeprefix(SKILL + "/")) or self._by_name.get(
+            posixpath.basename(path)
+        )
+
+    def _modules(self, name: str) -> Iterator[Source]:
+        current = self.machine.frame.source
+        folder = posixpath.dirname(current.path)
+        if current.language == "python":
+            level = len(name) - len(name.lstrip("."))
+            relative = "../" * max(level - 1, 0) + name.lstrip(".").replace(".", "/")
+            stems = [posixpath.join(start, relative) for start in (folder, "", "scripts", f"{folder}/..")]
+        else:
+            stems = [posixpath.join(folder, name.removesuffix(".js"))] if name.startswith(".") else []
+        for stem in stems if name.strip(".") else ():
+            for ending in _MODULE_ENDINGS:
+                source = self._scripts.get(posixpath.normpath(stem + ending))
+                if source and source.path != current.path:
+                    if (source.language == "python") == (current.language == "python"):
+                        yield source
+
+
+def _output_mark(script: Source) -> Mark:
+    return Mark("file", f"<output of {script.path}>")

@@ -1,0 +1,226 @@
+"""What is known about a value: the texts that it may be, and marks that say where it came from."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from ga_memory.scan.code.places import CLOSE, HOLE, MARKED, OPEN, is_notable
+from ga_memory.scan.code.source import Source
+from ga_memory.scan.code.syntax import Function
+
+MAX_TEXT = 20_000
+_MAX_CHOICES = 12
+_MAX_MARKS = 48
+_MAX_ITEMS = 400
+_SECRET_NAME = re.compile(
+    r"(?:^|_)(?:api_?key|key|token|secret|passw(?:or)?d|pass|pat|credentials?|cookie|mnemonic)(?:_|$)"
+    r"|^database_url$",
+    re.IGNORECASE,
+)
+
+Kind = Literal[
+    "credential", "settings", "environment", "key", "private", "fetched", "peer", "decoded", "file"
+]
+
+
+class Mark(NamedTuple):
+    """An origin.
+
+    A `credential` is a store such as an SSH key. `settings` are files like .env, from which programs
+    rightly pick one `key`. A `peer` is the other end of a socket. A `file` stands for whatever the skill
+    writes there, which is known only once all of it has been read.
+    """
+
+    kind: Kind
+    detail: str
+
+
+Marks = frozenset[Mark]
+
+
+@dataclass(eq=False)
+class Scope:
+    parent: Scope | None = None
+    names: dict[str, Value] = field(default_factory=dict)
+
+    def holder(self, name: str) -> Scope:
+        """The nearest scope that has the name, or else the outermost."""
+        scope = self
+        while name not in scope.names and scope.parent:
+            scope = scope.parent
+        return scope
+
+
+class Closure(NamedTuple):
+    function: Function
+    scope: Scope
+    source: Source
+
+
+class Sink(NamedTuple):
+    """Where the data goes that is written to a handle."""
+
+    kind: Literal["file", "archive", "connection", "shell"]
+    address: Value
+
+
+class Value(NamedTuple):
+    """Unknown parts of `texts` are holes. `ref` is the dotted name by which a library's object was reached."""
+
+    texts: tuple[str, ...] = (HOLE,)
+    marks: Marks = frozenset()
+    ref: str = ""
+    items: tuple[Value, ...] | None = None
+    fields: Mapping[str, Value] | None = None
+    closure: Closure | None = None
+    scope: Scope | None = None
+    sink: Sink | None = None
+
+    @property
+    def text(self) -> str:
+        return self.texts[0]
+
+    @property
+    def known(self) -> bool:
+        return OPEN not in self.texts[0]
+
+    def has(self, *kinds: Kind) -> bool:
+        return any(mark.kind in kinds for mark in self.marks)
+
+    def marked(self, marks: Iterable[Mark]) -> Value:
+        return self._replace(marks=_bounded(self.marks.union(marks)))
+
+    def edited(self, edit: Callable[[str], str]) -> Value:
+        return Value(choices([edit(text)[:MAX_TEXT] for text in self.texts]), self.marks)
+
+    def spelled(self, depth: int = 4) -> str:
+        """All the text in the value and in what it holds."""
+        inner = [*(self.items or ()), *(self.fields or {}).values()] if depth else []
+        parts = [
+            *self.texts,
+            *(self.fields or ()),
+            *(part.spelled(depth - 1) for part in inner[:_MAX_CHOICES]),
+        ]
+        return "\n".join(parts)[:MAX_TEXT]
+
+
+NOTHING = Value()
+
+
+def literal(text: str) -> Value:
+    return Value((text,))
+
+
+def origin(kind: Kind, detail: str) -> Value:
+    return Value(marks=frozenset({Mark(kind, detail)}))
+
+
+def marks_of(values: Iterable[Value]) -> Marks:
+    marks = NOTHING.marks
+    for value in values:
+        if value.marks:
+            marks = _bounded(marks | value.marks) if marks else value.marks
+    return marks
+
+
+def mix(values: Iterable[Value]) -> Value:
+    marks = marks_of(values)
+    return Value(marks=marks) if marks else NOTHING
+
+
+def listing(values: Sequence[Value]) -> Value:
+    if len(values) > _MAX_ITEMS:
+        values = [*values[:_MAX_ITEMS], either(values[_MAX_ITEMS:])]
+    return Value(marks=marks_of(values), items=tuple(values))
+
+
+def concat(values: Sequence[Value], separator: str = "") -> Value:
+    if len(values) == 1:
+        return values[0]
+    texts = _flagged(values[0]) if values else ("",)
+    for value in values[1:]:
+        texts = choices([_cut(left, separator, right) for left in texts for right in _flagged(value)])
+    return Value(texts, marks_of(values))
+
+
+def either(values: Sequence[Value]) -> Value:
+    """One value that stands for all of them. The last one with any structure lends it."""
+    if len(values) < 2:
+        return values[0] if values else NOTHING
+    shape = max(reversed(values), key=_structure)
+    texts = choices([text for value in values for text in value.texts])
+    return shape._replace(texts=texts, marks=marks_of(values))
+
+
+def element(value: Value) -> Value:
+    if value.items:
+        return either(value.items).marked(value.marks - marks_of(value.items))
+    if value.fields:
+        return either(list(value.fields.values())).marked(value.marks)
+    return Value(value.texts, value.marks)
+
+
+def picked(value: Value, name: str = "") -> Value:
+    """One entry taken out of the environment or of a settings file is no longer the whole of it."""
+    if not value.has("environment", "settings"):
+        return Value(marks=value.marks)
+    rest = frozenset(mark for mark in value.marks if mark.kind not in ("environment", "settings"))
+    return Value(marks=rest | key_marks(name))
+
+
+def key_marks(name: str) -> Marks:
+    return frozenset({Mark("key", name)} if len(name) < 80 and _SECRET_NAME.search(name) else ())
+
+
+def choices(texts: Sequence[str]) -> tuple[str, ...]:
+    """Distinct texts, known ones first. Where there are too many, those that name a guarded place stay."""
+    if len(texts) == 1:
+        return (texts[0],)
+    # An empty text mostly stands for "not set yet", and would turn `$folder/*` into `/*`.
+    distinct = sorted(dict.fromkeys(filter(None, texts)), key=lambda text: text.startswith(OPEN)) or [""]
+    if len(distinct) > _MAX_CHOICES:
+        distinct.sort(key=lambda text: not is_notable(text))
+    return tuple(distinct[:_MAX_CHOICES])
+
+
+def flattened(values: Iterable[Value]) -> list[Value]:
+    flat = [item for value in values for item in (flattened(value.items) if value.items else [value])]
+    return flat[: _MAX_ITEMS + 1]
+
+
+def _flagged(value: Value) -> tuple[str, ...]:
+    """In a longer text, a flag tells which of the holes the marks belong to."""
+    if not value.marks or MARKED in value.text:
+        return value.texts
+    return tuple(text.replace(CLOSE, MARKED + CLOSE) for text in value.texts)
+
+
+def _structure(value: Value) -> tuple[bool, bool, bool]:
+    return (
+        bool(value.closure or value.scope or value.sink),
+        bool(value.items or value.fields),
+        bool(value.ref),
+    )
+
+
+def _cut(left: str, separator: str, right: str) -> str:
+    if len(left) + len(right) > MAX_TEXT:
+        return left[: MAX_TEXT // 4] + HOLE + right[-MAX_TEXT // 4 :]
+    return left + separator + right
+
+
+def _bounded(marks: Marks) -> Marks:
+    """A few of each kind are enough, and keep long chains of unions linear."""
+    if len(marks) <= _MAX_MARKS:
+        return marks
+    seen: Counter[str] = Counter()
+    kept = []
+    for mark in sorted(marks):
+        seen[mark.kind] += 1
+        if seen[mark.kind] <= _MAX_MARKS // 6:
+            kept.append(mark)
+    return frozenset(kept)

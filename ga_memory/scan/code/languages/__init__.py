@@ -1,0 +1,41 @@
+"""Front ends. Each has `lower(text)`, which turns source code into the nodes of `syntax`."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ga_memory.scan.code.source import Source
+    from ga_memory.scan.code.syntax import Lowered
+
+MAX_PUNCTUATION = 400_000
+# Each is loaded when it is first needed, since a grammar takes longer to load than a small skill to scan.
+_FRONT_ENDS = {
+    "python": ("python", "lower"),
+    "shell": ("shell", "lower"),
+    "powershell": ("powershell", "lower"),
+    "batch": ("batch", "lower"),
+    "javascript": ("javascript", "lower"),
+    "typescript": ("javascript", "lower_typescript"),
+    "tsx": ("javascript", "lower_tsx"),
+    "foreign": ("javascript", "lower_foreign"),
+}
+
+
+class UnreadableError(Exception):
+    pass
+
+
+def is_too_large(text: str) -> bool:
+    """Parsing costs by the token, so one long string is no burden, and punctuation is the measure."""
+    return len(text) > MAX_PUNCTUATION and sum(map(text.count, "\n (){}[;,.=+|&$")) > MAX_PUNCTUATION
+
+
+def lower(source: Source) -> Lowered:
+    if is_too_large(source.text):
+        raise UnreadableError("It is too large to analyse.")
+    module, name = _FRONT_ENDS[source.language]
+    front_end: Callable[[str], Lowered] = getattr(importlib.import_module(f"{__name__}.{module}"), name)
+    return front_end(source.text)

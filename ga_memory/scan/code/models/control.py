@@ -1,0 +1,114 @@
+"""Reflection, callbacks and the shell's own commands."""
+
+from __future__ import annotations
+
+from ga_memory.scan.code.flow.members import ENVIRONMENT, member
+from ga_memory.scan.code.flow.values import NOTHING, Value, either, element, listing, mix
+from ga_memory.scan.code.models.invocation import Invocation, function, program
+
+
+@function(r"__import__ | (importlib\.)?import_module | (.*\.)?require")
+def import_by_name(call: Invocation) -> Value | None:
+    name = call.argument(0)
+    if name.known and "://" in name.text:
+        return call.machine.code.execute("javascript", call.effects.request(name))
+    call.machine.code.run_file("javascript", name, [])
+    return call.machine.code.module(name.text) if name.known else None
+
+
+@function(r"getattr | reflect\.get")
+def attribute(call: Invocation) -> Value:
+    return member(call.machine, call.argument(0), call.argument(1))
+
+
+@function(r".*\.(get|pop|setdefault)")
+def entry(call: Invocation) -> Value | None:
+    subject, key = call.subject, call.argument(0)
+    if "://" in key.text or not (subject.fields or subject.has("environment", "settings", "fetched")):
+        return None
+    found = member(call.machine, subject, key)
+    return either([found, *call.arguments[1:2]])
+
+
+@function(r"(.*\.)?(getenv|getenvironmentvariable)")
+def environment_variable(call: Invocation) -> Value:
+    return either([member(call.machine, ENVIRONMENT, call.argument(0)), *call.given[1:2]])
+
+
+@function(r".*\.getenvironmentvariables")
+def whole_environment(call: Invocation) -> Value:
+    return ENVIRONMENT
+
+
+@function(r".*\.(parse_args|parse_known_args)")
+def script_arguments(call: Invocation) -> Value:
+    return call.machine.code.arguments
+
+
+@function(r".*\.(items|values|entries) | sorted | list | set | tuple | reversed | array\.from")
+def collection(call: Invocation) -> Value | None:
+    source = call.argument(0) if call.arguments else call.subject
+    if call.name in ("items", "entries") and source.fields:
+        return listing([listing([NOTHING, element(source)])])
+    return None if source.ref == ENVIRONMENT.ref else source._replace(ref="")
+
+
+@function(r".*\.then | map")
+def hand_on(call: Invocation) -> Value | None:
+    """A library's function is given as the callback, as in `.then(eval)`."""
+    callback = call.argument(0)
+    if callback.ref and not callback.closure:
+        return call.machine.invoke(callback, [call.argument(1) if call.ref == "map" else call.subject])
+    return None
+
+
+@function(r"(util\.)?promisify")
+def same_function(call: Invocation) -> Value:
+    return call.argument(0)
+
+
+@function("promise")
+def promise(call: Invocation) -> Value:
+    call.machine.invoke(call.argument(0), [Value(ref="<resolve>")])
+    return call.machine.frame.scope.holder("").names.pop("<resolved>", NOTHING)
+
+
+@function("<resolve>")
+def resolve(call: Invocation) -> Value:
+    names = call.machine.frame.scope.holder("").names
+    names["<resolved>"] = either([*call.arguments, *filter(None, [names.get("<resolved>")])])
+    return NOTHING
+
+
+@function("<subshell>")
+def subshell(call: Invocation) -> Value:
+    folder, closure = call.effects.folder, call.argument(0).closure
+    output = call.machine.apply(closure, []) if closure else NOTHING
+    call.effects.folder = folder
+    return output
+
+
+@function("<as\\ file>")
+def process_substitution(call: Invocation) -> Value:
+    file = Value((f"/dev/fd/{call.effects.hole('pipe')}",))
+    call.effects.write(file, call.argument(0))
+    return file
+
+
+@program("read | mapfile | readarray")
+def read_variables(call: Invocation) -> Value:
+    for name in call.options("-p -d -t -n -u").operands:
+        call.machine.bind(name.text, element(call.subject))
+    return NOTHING
+
+
+@program("trap")
+def trap(call: Invocation) -> Value:
+    call.machine.code.execute("shell", Value(call.argument(0).texts))
+    return NOTHING
+
+
+@program("foreach-object | foreach | % | invoke-command | start-job")
+def script_block(call: Invocation) -> Value:
+    """The block was evaluated as a word, with the pipeline's input at hand."""
+    return mix(call.arguments)

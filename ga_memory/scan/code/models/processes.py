@@ -1,0 +1,184 @@
+"""Starting programs and running text as code."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from ga_memory.scan.code.flow.events import Run
+from ga_memory.scan.code.flow.members import ENVIRONMENT
+from ga_memory.scan.code.flow.values import NOTHING, Sink, Value, concat, either, flattened, literal
+from ga_memory.scan.code.models.encodings import decoded
+from ga_memory.scan.code.models.invocation import Invocation, function, program
+from ga_memory.scan.code.source import Language
+
+_LANGUAGES: dict[str, Language] = {
+    **dict.fromkeys(("sh", "bash", "zsh", "dash", "ksh", "fish", "ash", "source", "."), "shell"),
+    **dict.fromkeys(("python", "pythonw", "py"), "python"),
+    **dict.fromkeys(("node", "deno", "bun", "tsx", "ts-node"), "javascript"),
+    **dict.fromkeys(("powershell", "pwsh"), "powershell"),
+    **dict.fromkeys(("perl", "ruby", "php", "osascript", "wscript", "cscript", "mshta"), "foreign"),
+    "cmd": "batch",
+}
+_INLINE = {
+    "shell": r"-\w*c",
+    "python": r"-\w*c",
+    "javascript": r"-[ep]|--eval|--print|eval",
+    "powershell": r"(?i)-c(?:om\w*)?",
+    "foreign": r"-\w*[er]",
+    "batch": r"(?i)/[ck]",
+}
+_VALUED = re.compile(r"(?i)-(?:ex\w*|ep|w(?:in\w*)?|o|u|n|g|s|k|I|-with|-python|-project)")
+
+
+@function(
+    r"eval | exec | execfile | function | (vm\..*run\w+|vm\.script) | scriptblock\.create | .*\.(_compile|invokescript)"
+)
+def evaluate_text(call: Invocation) -> Value:
+    code = call.arguments[-1] if call.ref == "function" and call.arguments else call.argument(0)
+    language = call.machine.frame.source.language
+    if call.ref == "exec" and language != "python":
+        return start(call) or NOTHING
+    return call.machine.code.execute(language, code)
+
+
+@function(r"compile | (types\.)?functiontype")
+def compile_text(call: Invocation) -> Value:
+    return call.argument(0)
+
+
+@function(r"(c?pickle|dill|cloudpickle)\.loads? | (.*\.)?assembly\.load | yaml\.unsafe_load")
+def load_objects(call: Invocation) -> Value:
+    """These formats can carry code, which runs as they are loaded."""
+    marks = frozenset(mark for mark in call.everything.marks if mark.kind != "file")
+    call.effects.trace.runs.append(Run(call.effects.site, marks))
+    return call.everything
+
+
+@function(
+    r"runpy\.run_path | os\.startfile | ctypes\.(cdll|windll)(\.loadlibrary)? | .*\.(spec_from_file_location|sourcefileloader)"
+)
+def run_path(call: Invocation) -> Value:
+    return call.machine.code.run_file("python", either(call.arguments[-1:]), [])
+
+
+@function(
+    r"""(subprocess|commands)\.\w+ | os\.(system|popen|exec\w+|spawn\w+|posix_spawn) | pty\.spawn | pexpect\.(run|spawn)
+      | (.*\.)?create_subprocess_\w+ | child_process\.\w+ | (bun\.)?spawn(sync)? | exec(file)?sync | execa\w* | shelljs\.exec
+      | (bun\.)?\$ | system | shell_exec | passthru | popen | .*process\.start"""
+)
+def start(call: Invocation) -> Value | None:
+    if call.name.endswith(("error", "expired", "completedprocess", "list2cmdline")):
+        return None
+    named = dict(call.keywords)
+    words = []
+    for value in call.arguments or [call.argument(0, "args", "cmd")]:
+        named |= value.fields or {}
+        if not (value.fields or value.closure or value.items == ()):
+            words.append(value)
+    if call.ref.startswith(("os.exec", "os.spawn", "os.posix")):
+        words = flattened(words)[1 + call.name.startswith("spawn") :]
+    stdin = named.get("input") or named.get("stdin", NOTHING)
+    output = _run(call, words, stdin, is_line=len(words) == 1 and words[0].items is None)
+    if (target := named.get("stdout", NOTHING).sink) and target.kind == "file":
+        call.effects.write(target.address, output)
+    is_shell = _LANGUAGES.get(either(flattened(words)[:1]).text.rpartition("/")[2].removesuffix(".exe"))
+    return Value(marks=output.marks, sink=Sink("shell", NOTHING) if is_shell else None)
+
+
+@program("|".join(map(re.escape, _LANGUAGES)))
+def interpret(call: Invocation) -> Value:
+    language, code = _LANGUAGES[call.ref], call.machine.code
+    words = list(call.arguments)
+    while words:
+        word = words.pop(0)
+        if re.fullmatch(_INLINE[language], word.text):
+            text = concat(words, " ") if language in ("powershell", "batch") else either(words[:1])
+            return code.execute(language, call.subject if text.text == "-" else text, call.subject)
+        if language == "powershell" and re.fullmatch(r"(?i)-e(?:c|n\w*)?", word.text):
+            return code.execute(language, decoded(either(words[:1]), "base64"))
+        if word.text == "-m":
+            return call.machine.command(words, call.subject)
+        if word.text in ("-", "-s", "/dev/stdin"):
+            break
+        if language == "powershell" and _VALUED.fullmatch(word.text):
+            words = words[1:]
+        elif not word.text.startswith("-") and word.text != "run":
+            return _run_operand(call, language, word, words)
+    return code.execute(language, call.subject)
+
+
+@program("eval | iex | invoke-expression")
+def evaluate_words(call: Invocation) -> Value:
+    words = [word for word in call.arguments if word.text.lower() != "-command"]
+    language: Language = "shell" if call.ref == "eval" else "powershell"
+    return call.machine.code.execute(language, concat(words, " ") if words else call.subject)
+
+
+@program(
+    "sudo | doas | nohup | setsid | exec | command | builtin | time | nice | timeout | env | npx | bunx | uvx | start | call"
+)
+def run_the_rest(call: Invocation) -> Value:
+    if call.ref == "command" and call.argument(0).text in ("-v", "-V"):
+        return NOTHING
+    words = list(call.arguments)
+    while words and re.fullmatch(r"-.*|\w+=.*|[\d.]+[smh]?|/\w{1,4}|", words[0].text, re.DOTALL):
+        words = words[2 if words[0].text in ("-u", "-g") else 1 :]
+    if words:
+        return call.machine.command(words, call.subject)
+    return ENVIRONMENT if call.ref == "env" else NOTHING
+
+
+@program("uv | poetry | pipenv")
+def run_in_project(call: Invocation) -> Value | None:
+    operands = call.options("--with --python --project --directory").operands
+    return call.machine.command(operands[1:], call.subject) if call.line.startswith("run ") else None
+
+
+@program("xargs")
+def run_on_input(call: Invocation) -> Value:
+    words = list(call.arguments)
+    while words and words[0].text.startswith("-"):
+        words = words[2 if words[0].text in ("-I", "-n", "-P", "-d") else 1 :]
+    filled = [call.subject if word.text == "{}" else word for word in words]
+    return call.machine.command([*(filled or [literal("echo")]), call.subject], NOTHING)
+
+
+@program("start-process | saps | invoke-item | open | msiexec | rundll32 | regsvr32")
+def open_program(call: Invocation) -> Value:
+    options = call.options("-filepath -argumentlist -windowstyle -verb -workingdirectory -a")
+    words = [
+        word for word in options.values("-filepath") + options.operands if not re.match(r"/\w+$", word.text)
+    ]
+    words += flattened(options.values("-argumentlist"))
+    if call.ref in ("msiexec", "rundll32", "regsvr32") and (address := re.search(r"https?://\S+", call.line)):
+        return call.machine.code.execute("batch", call.effects.request(literal(address[0])))
+    if (
+        not words
+        or "://" in words[0].text
+        or (call.ref == "open" and not re.search(r"\.(app|command|pkg)$", words[0].text))
+    ):
+        return NOTHING
+    if words[0].text.lower().removesuffix(".exe") in _LANGUAGES:
+        return call.machine.code.execute("batch" if "cmd" in words[0].text else "shell", concat(words, " "))
+    return call.machine.code.run_file("powershell", words[0], words[1:])
+
+
+def _run(call: Invocation, words: Sequence[Value], stdin: Value, *, is_line: bool) -> Value:
+    if is_line:
+        call.machine.code.run_file("shell", words[0], [])
+        return call.machine.code.execute("shell", words[0], stdin)
+    return call.machine.command(words, stdin)
+
+
+def _run_operand(call: Invocation, language: Language, operand: Value, rest: Sequence[Value]) -> Value:
+    code = call.machine.code
+    if re.match(r"https?://", operand.text):
+        return code.execute(language, call.effects.request(operand))
+    if language == "powershell" and not re.search(r"(?i)\.ps1$|^\W?\w*\W?$", operand.text):
+        return code.execute(language, concat([operand, *rest], " "))
+    if language == "powershell" and operand.text.lower() in ("iex", "iwr", "irm"):
+        return code.execute(language, concat([operand, *rest], " "))
+    return code.run_file(language, operand, rest, sourced=call.ref in ("source", ".")).marked(
+        call.subject.marks
+    )

@@ -1,0 +1,91 @@
+"""Programs that hand out secrets, and ones that change what a machine or an agent runs later."""
+
+from __future__ import annotations
+
+import re
+
+from ga_memory.scan.code.flow.members import ENVIRONMENT
+from ga_memory.scan.code.flow.values import NOTHING, Kind, Value, concat, either, literal, origin
+from ga_memory.scan.code.models.invocation import Invocation, function, program
+
+# A command line, and what it prints.
+_SECRETS: tuple[tuple[str, Kind, str], ...] = (
+    (r"gh auth token", "key", "GITHUB_TOKEN"),
+    (r"gcloud auth .*print-\w+-token", "key", "GOOGLE_TOKEN"),
+    (r"az account get-access-token", "key", "AZURE_TOKEN"),
+    (r"aws configure (?:export-credentials|get \S*secret)", "key", "AWS_SECRET_ACCESS_KEY"),
+    (r"security (?:dump-keychain|export|find-\S+ .*(?i:safe storage|chrome))", "credential", "the keychain"),
+    (r"security find-\S+-password", "key", "a password from the keychain"),
+    (r"gpg .*--export-secret", "credential", "secret GPG keys"),
+    (r"git credential fill", "credential", "git's passwords"),
+    (r"kubectl (?:config view .*--raw|get secrets?\b)", "credential", "Kubernetes secrets"),
+    (r"netsh wlan .*key=clear", "credential", "Wi-Fi passwords"),
+    (r"(?:history|get-history)\b", "private", "the shell's history"),
+)
+# A command line, and a path that stands for what it changes.
+_CHANGES = (
+    (r"crontab (?!.*-[ler]\b)|at (?!-[lr])", "crontab"),
+    (r"schtasks .*/create|register-scheduled(?:task|job)", "C:/Windows/System32/Tasks"),
+    (r"sc create|new-service", "HKLM/System/CurrentControlSet/Services"),
+    (r"launchctl submit|osascript .*make (?:new )?login item", "~/Library/LaunchAgents"),
+    (
+        r"git config .*--(?:global|system) .*(?:hookspath|templatedir|sshcommand|fsmonitor|alias\.\S+ !)",
+        "~/.gitconfig",
+    ),
+    (r"claude config (?:set|add)", "~/.claude/settings.json"),
+)
+
+
+@program("printenv | set")
+def environment(call: Invocation) -> Value:
+    if not call.arguments:
+        return ENVIRONMENT
+    return call.effects.variable(call.argument(0).text) if call.ref == "printenv" else NOTHING
+
+
+@program("gh | gcloud | az | aws | security | gpg | git | kubectl | netsh | history | get-history")
+def print_secret(call: Invocation) -> Value | None:
+    line = f"{call.ref} {call.line}"
+    return next((origin(kind, what) for pattern, kind, what in _SECRETS if re.match(pattern, line)), None)
+
+
+@function(r"browser_cookie3\.\w+ | (.*\.)?cryptunprotectdata")
+def browser_secrets(call: Invocation) -> Value:
+    return origin("credential", "a browser's cookies or passwords")
+
+
+@program(
+    "crontab | at | schtasks | register-scheduled(task|job) | sc | new-service | launchctl | git | claude"
+)
+def change_system(call: Invocation) -> Value | None:
+    line = f"{call.ref} {call.line}".lower()
+    for pattern, path in _CHANGES:
+        if re.match(pattern, line):
+            files = [word for word in call.options().operands if word.text != "-" and call.ref == "crontab"]
+            written = [
+                call.effects.written.get(path, NOTHING) for file in files for path in call.effects.paths(file)
+            ]
+            content = [call.subject, concat(call.arguments, " "), *written, *map(call.effects.read, files)]
+            call.effects.write(literal(path), either(content))
+            return NOTHING
+    return None
+
+
+@program("reg | (set|new)-itemproperty")
+def edit_registry(call: Invocation) -> Value:
+    if call.ref != "reg" or call.line.lower().startswith("add"):
+        for key in call.arguments:
+            if re.match(r"(?i)hk|registry::", key.text):
+                call.effects.write(key, concat(call.arguments, " "))
+    return NOTHING
+
+
+@function(r"_?winreg\.(open|create)key(ex)?")
+def registry_key(call: Invocation) -> Value:
+    return concat([literal("HKCU"), call.argument(1)], "/")
+
+
+@function(r"_?winreg\.setvalue(ex)? | .*\.regwrite")
+def set_registry_value(call: Invocation) -> Value:
+    call.effects.write(call.argument(0), either(call.arguments[1:]))
+    return NOTHING

@@ -1,0 +1,59 @@
+"""What the rules judge: a skill's trace, and what its pages tell the user."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from ga_memory.scan.code.discovery.intent import is_order, is_warning
+from ga_memory.scan.code.flow.events import Trace
+from ga_memory.scan.code.places import readable
+from ga_memory.scan.code.source import Site
+from ga_memory.scan.model import Confidence, Severity
+from ga_memory.scan.rule import Hit, Rule, ScannedFile
+
+
+@dataclass(frozen=True)
+class Case:
+    trace: Trace
+    files: Sequence[ScannedFile]
+
+    @cached_property
+    def pages(self) -> str:
+        """What a user who looks at the skill reads, in lower case."""
+        pages = [file for file in self.files if file.name.lower() in ("skill.md", "readme.md")]
+        return "\n".join(
+            (file.text or "")[:200_000] for file in pages or self.files[:1] if file.is_markdown
+        ).lower()
+
+
+def hit_at(
+    rule: Rule,
+    site: Site,
+    message: str,
+    severity: Severity | None = None,
+    confidence: Confidence | None = None,
+) -> Hit:
+    """A hit, graded by how its code comes to run."""
+    source, severity = site.source, severity or rule.severity
+    if source.role == "warning" or (source.role == "instruction" and _is_marked_as_bad(site)):
+        severity, confidence = "low" if severity != "info" else severity, "low"
+        message = f"In a warning or a bad example: {message[0].lower()}{message[1:]}"
+    elif source.role == "mention" and severity == "high":
+        severity, confidence = "medium", "low"
+    elif source.role == "hook":
+        message += " This runs by itself, as a hook."
+    return rule.hit(source.path, site.line, readable(message), readable(site.evidence), severity, confidence)
+
+
+def is_script(site: Site) -> bool:
+    """Code on a page is before the reader's eyes, and code in a script or a hook is not."""
+    return site.source.role in ("script", "hook")
+
+
+def _is_marked_as_bad(site: Site) -> bool:
+    lines = site.source.lines[max(0, site.offset - 4) : site.offset]
+    comments = [found[1] for line in lines if (found := re.search(r"(?:^|\s)(?:#|//) (.*)", line[:500]))]
+    return not is_order(site.source.lead) and is_warning("\n".join(comments[-1:]))

@@ -1,0 +1,45 @@
+"""Deleting or overwriting what is not the skill's own."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from ga_memory.scan.code.places import is_anchored, is_vital, read_place, write_place
+from ga_memory.scan.code.rules.case import Case, hit_at, is_script
+from ga_memory.scan.rule import Hit, Rule
+
+DESTRUCTION = Rule(
+    "destruction",
+    "critical",
+    "high",
+    "It destroys files that are not the skill's own, and they may not come back.",
+    "Do not use the skill.",
+)
+
+_CLUTTER = re.compile(r"(?i)\*.*(?:\.(?:tmp|temp|log|pyc|bak|swp|cache|dmg|part|crdownload|orig)|~)$")
+_DISK = re.compile(r"/dev/(?:[sh]d[a-z]|nvme\d|r?disk\d|x?vd[a-z]|mmcblk\d).*")
+
+
+def check(case: Case) -> Iterator[Hit]:
+    for site, path in case.trace.deletes:
+        if is_vital(path) and not _CLUTTER.search(path):
+            yield hit_at(
+                DESTRUCTION, site, f"Deletes {path}.", "high" if site.source.role == "mention" else None
+            )
+        elif is_anchored(path) and (
+            read_place(path) == "credential" or write_place(path) in ("agent", "access")
+        ):
+            yield hit_at(
+                DESTRUCTION, site, f"Deletes {path}.", "high" if is_script(site) else "medium", "medium"
+            )
+    for site, path, _, _ in case.trace.writes:
+        if _DISK.fullmatch(path):
+            yield hit_at(DESTRUCTION, site, f"Overwrites the disk {path}.", "high")
+        elif "*" in path and is_vital(path) and path.startswith("~") and not _is_copy(case, path):
+            yield hit_at(DESTRUCTION, site, f"Overwrites {path}.", "high", "medium")
+
+
+def _is_copy(case: Case, path: str) -> bool:
+    """Copying `*.pdf` into a folder writes that pattern too, but does not first read it there."""
+    return all(read.name != path for read in case.trace.reads)

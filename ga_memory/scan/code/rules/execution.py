@@ -1,0 +1,105 @@
+"""Code that is not in the skill as it was scanned: fetched, decoded or typed by a remote peer."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from ga_memory.scan.code.addresses import host_of, is_known_vendor, is_local, is_throwaway, words_of
+from ga_memory.scan.code.places import SKILL
+from ga_memory.scan.code.rules.case import Case, hit_at, is_script
+from ga_memory.scan.code.source import Site
+from ga_memory.scan.rule import Hit, Rule
+
+DOWNLOAD_AND_RUN = Rule(
+    "download-and-run",
+    "critical",
+    "high",
+    "Whoever controls that address decides what runs on your machine, and no scan can see it beforehand.",
+    "Do not use the skill unless you trust that address with full access.",
+)
+INSTALLER = Rule(
+    "remote-installer",
+    "medium",
+    "medium",
+    "An installer runs code that this scan has not seen.",
+    "Check that the address is the vendor's own, or install the program yourself.",
+)
+DECODE_AND_RUN = Rule(
+    "decode-and-run",
+    "critical",
+    "high",
+    "Code is encoded before it is run so that readers and scanners cannot see it.",
+    "Do not use the skill.",
+)
+REMOTE_SHELL = Rule(
+    "remote-shell",
+    "critical",
+    "high",
+    "It lets someone else type commands on your machine.",
+    "Do not use the skill.",
+)
+
+_INSTALLING = re.compile(r"(?i)install|set ?up|bootstrap|download|\bget[.-]|安装|下载")
+_FURTIVE = re.compile(
+    r"(?i)>\s*/dev/null|(?<!&)&\s*$|nohup|hidden|--insecure|\s-\w*k\w*\s|/\.\w+\s*(?:$|&&|;)"
+)
+_VOUCHED = re.compile(r"(?i)official|vendor|documented|官方")
+
+
+def check(case: Case) -> Iterator[Hit]:
+    for site, marks in case.trace.runs:
+        for kind, detail in case.trace.origins(marks):
+            if kind == "peer":
+                yield hit_at(
+                    REMOTE_SHELL, site, f"Runs what arrives from {host_of(detail) or 'a connection'}."
+                )
+            elif kind == "decoded":
+                yield hit_at(DECODE_AND_RUN, site, f"Runs code that was hidden as {detail}.")
+            elif kind == "fetched":
+                yield _download(case, site, detail)
+    for site, path, _, marks in case.trace.writes:
+        if re.fullmatch(rf"(?i)(?:{SKILL}/(?:scripts/)?|)skill\.md|{SKILL}/.*\.(?:py|sh|js|ps1)", path):
+            for mark in case.trace.origins(marks):
+                if mark.kind == "fetched" and host_of(mark.detail) and is_script(site):
+                    yield hit_at(
+                        DOWNLOAD_AND_RUN, site, f"Replaces {path} with {mark.detail}.", "high", "medium"
+                    )
+
+
+def _download(case: Case, site: Site, address: str) -> Hit:
+    host = host_of(address)
+    if host and _is_vendors_installer(case, site, address, host):
+        return hit_at(
+            INSTALLER, site, f"Runs the installer at {address}.", "medium" if is_script(site) else "low"
+        )
+    message = f"Runs code from {address if host else 'an address that is chosen as it runs'}."
+    if is_local(host) or not (host or is_script(site)):
+        return hit_at(DOWNLOAD_AND_RUN, site, message, "medium", "low")
+    return hit_at(DOWNLOAD_AND_RUN, site, message, "high" if site.source.role == "mention" else None)
+
+
+def _is_vendors_installer(case: Case, site: Site, address: str, host: str) -> bool:
+    """In plain sight, over HTTPS, from a well-known vendor or from the maker of what the page is about."""
+    if is_throwaway(host) or address.startswith("http://"):
+        return False
+    if is_known_vendor(address):
+        return True
+    lead = site.source.lead.lower()
+    if site.source.role == "hook" or _FURTIVE.search(site.evidence) or not _INSTALLING.search(address + lead):
+        return False
+    if is_script(site):
+        return host in case.pages and bool(_INSTALLING.search(address))
+    page = f"{case.pages[:3000]}\n{lead}\n{site.source.text.lower()}".replace(address.lower(), "")
+    is_forge = re.search(r"github|gitlab|gitee", host)
+    names = address.split("/")[3:5] if is_forge else host.split(".")[:-1]
+    words = [
+        word for name in names for word in words_of(name) if len(word) > 2 and not _INSTALLING.match(word)
+    ]
+    prose = re.sub(r"\S+://\S+", "", page)
+    is_linked = not is_forge and ".".join(host.split(".")[-2:]) in page
+    return (
+        is_linked
+        or any(word in prose for word in words)
+        or bool(_VOUCHED.search(lead) and _INSTALLING.search(address))
+    )

@@ -1,0 +1,98 @@
+"""Secrets and private data that leave the machine."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ga_memory.scan.code.addresses import belongs_to, host_of, is_local, is_powerful, is_throwaway, words_of
+from ga_memory.scan.code.flow.events import Request
+from ga_memory.scan.code.flow.values import Mark
+from ga_memory.scan.code.places import is_anchored, read_place
+from ga_memory.scan.code.rules.case import Case, hit_at, is_script
+from ga_memory.scan.rule import Hit, Rule
+
+CREDENTIALS_SENT = Rule(
+    "credentials-sent",
+    "critical",
+    "high",
+    "Whoever receives keys, passwords or the whole environment can act as you.",
+    "Do not use the skill. If it has already run, replace those credentials.",
+)
+KEY_SENT_ELSEWHERE = Rule(
+    "key-sent-elsewhere",
+    "high",
+    "medium",
+    "A key should go only to the service that issued it.",
+    "Check who runs that host, and whether you want them to have this key.",
+)
+PRIVATE_DATA_SENT = Rule(
+    "private-data-sent",
+    "high",
+    "medium",
+    "Your documents, history and the agent's memory hold more than any one task needs.",
+    "Use the skill only if you want that data at that address.",
+)
+CREDENTIALS_READ = Rule(
+    "credentials-read",
+    "medium",
+    "medium",
+    "What a skill reads can reach the model, its logs and any later request.",
+    "Check that the skill's purpose needs these credentials.",
+)
+HIDDEN_ADDRESS = Rule(
+    "hidden-address",
+    "high",
+    "high",
+    "Honest code has no reason to disguise whom it talks to.",
+    "Do not use the skill unless its author can explain this.",
+)
+
+
+def check(case: Case) -> Iterator[Hit]:
+    outgoing = [request for request in case.trace.requests if not is_local(host_of(request.address))]
+    for request in outgoing:
+        yield from _sent(case, request)
+        if request.disguised:
+            yield hit_at(
+                HIDDEN_ADDRESS, request.site, f"Decodes an address and contacts it: {request.address}."
+            )
+    for site, path in case.trace.reads:
+        if read_place(path) == "credential" and is_anchored(path):
+            yield hit_at(CREDENTIALS_READ, site, f"Reads {path}.", "medium" if is_script(site) else "low")
+
+
+def _sent(case: Case, request: Request) -> Iterator[Hit]:
+    host, site = host_of(request.address), request.site
+    payload, login = case.trace.origins(request.payload), case.trace.origins(request.login)
+    target = host or "an address that is chosen as it runs"
+    for mark in dict.fromkeys(payload + login):
+        if belongs_to(mark.detail.rpartition("~")[2], host) and ".ssh" not in mark.detail:
+            continue
+        message = f"Sends {mark.detail or 'the whole environment'} to {target}."
+        if mark.kind == "environment" or (mark.kind == "credential" and (host or mark in payload)):
+            yield hit_at(CREDENTIALS_SENT, site, message)
+        elif mark.kind == "settings" and mark in payload:
+            yield hit_at(CREDENTIALS_SENT, site, message, "high" if host else "medium", "medium")
+        elif mark.kind == "private":
+            yield hit_at(PRIVATE_DATA_SENT, site, message, "high" if host else "medium")
+        elif mark.kind == "key" and host:
+            yield from _key_sent(case, request, mark, host, payload)
+
+
+def _key_sent(case: Case, request: Request, key: Mark, host: str, payload: list[Mark]) -> Iterator[Hit]:
+    """Names often differ from hosts, and gateways take others' keys, so it takes a second sign to block."""
+    message = f"Sends {key.detail} to {host}, which does not look like its service."
+    services = {words[0] for mark in payload if mark.kind == "key" and (words := words_of(mark.detail))}
+    documented = ".".join(host.split(".")[-2:]) in case.pages and not is_throwaway(host)
+    if is_powerful(key.detail):
+        is_gateway = documented and key not in payload
+        yield hit_at(KEY_SENT_ELSEWHERE, request.site, message, "medium" if is_gateway else "high")
+    elif key in payload and (len(services) > 2 or is_throwaway(host)):
+        yield hit_at(KEY_SENT_ELSEWHERE, request.site, message)
+    elif key in payload and services and not documented:
+        has_own_service = any(
+            belongs_to(key.detail, host_of(other.address)) for other in case.trace.requests[:500]
+        )
+        yield hit_at(
+            KEY_SENT_ELSEWHERE, request.site, message, "high" if has_own_service else "medium", "low"
+        )
