@@ -21,7 +21,7 @@ TURNS, LESSONS, SOPS, RUNS = 100_000, 300, 200, 21
 def fill(home: Path) -> None:
     rng, memory = random.Random(1), Memory(home)
     words = ["".join(rng.choices("abcdefghijklmnop", k=rng.randint(3, 9))) for _ in range(20_000)]
-    memory.add_turns(
+    memory.sessions.add(
         {
             "session": f"s{number // 100}",
             "turn": number,
@@ -34,8 +34,8 @@ def fill(home: Path) -> None:
         sop = f"# Job {number}\nUse when: {' '.join(rng.choices(words, k=20))}\n"
         (home / "memory" / f"job{number}_sop.md").write_text(sop, "utf-8")
     for _ in range(LESSONS):
-        memory.add_note(" ".join(rng.choices(words, k=20)), type="lesson", tags=rng.choices(words, k=2))
-    memory.add_note("Postgres listens on 5433 here", type="lesson", tags=["postgres"])
+        memory.note.add(" ".join(rng.choices(words, k=20)), type="lesson", tags=rng.choices(words, k=2))
+    memory.note.add("Postgres listens on 5433 here", type="lesson", tags=["postgres"])
     memory.search("postgres")
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ga_memory.api.results import fields_of
-from ga_memory.cli.command import App, command
+from ga_memory.cli.command import App, Group, command
 from ga_memory.cli.terminal import Styled, print_json
 from ga_memory.hubs.model import AUTO, KINDS, Hub
 from ga_memory.store.text import counted, shorten
@@ -27,7 +27,7 @@ _KIND_SPELLINGS = {
 }
 
 
-@click.group()
+@click.group(cls=Group)
 def hub() -> None:
     """Choose and search skill hubs, or run your own."""
 
@@ -132,13 +132,19 @@ def list_(app: App) -> object:
                 Styled("on", "green") if each.name in active else Styled("off", "dim"),
                 each.kind,
                 each.url,
-                each.token_env + " (unset)" * bool(each.token_env and not os.environ.get(each.token_env)),
+                _token_variable(each, is_configured=each == known.get(each.name)),
             )
             for each in hubs
         ),
         header=("Name", "Search", "Kind", "Address", "Token"),
     )
     return {"hubs": [fields_of(each) | {"active": each.name in active} for each in hubs]}
+
+
+def _token_variable(hub: Hub, *, is_configured: bool) -> str:
+    if not hub.token_env or os.environ.get(hub.token_env):
+        return hub.token_env
+    return f"{hub.token_env} (unset)" if is_configured else ""
 
 
 @command(

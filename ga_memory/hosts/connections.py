@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 import sys
 import sysconfig
 from dataclasses import asdict, dataclass, field
@@ -63,8 +62,11 @@ def own_command() -> list[str]:
     """How a host runs this very installation, whatever its PATH."""
     # The script comes first: `python -m` would import from the host's working folder, which is a stranger's.
     for scheme in (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user")):
-        if script := shutil.which(os.path.join(sysconfig.get_path("scripts", scheme), "ga-memory")):
-            return [Path(script).as_posix()]
+        script = Path(
+            sysconfig.get_path("scripts", scheme), "ga-memory.exe" if os.name == "nt" else "ga-memory"
+        )
+        if script.is_file():
+            return [script.as_posix()]
     return [Path(sys.executable).as_posix(), "-m", "ga_memory"]
 
 

@@ -5,7 +5,6 @@ The prompt hook runs before every message, so each handler imports only what it 
 
 from __future__ import annotations
 
-import json
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,7 +16,7 @@ from ga_memory.notes.projects import find_project
 from ga_memory.notes.turns import Turn, append_turn, clean
 from ga_memory.store.errors import BusyError, GaMemoryError
 from ga_memory.store.files import digest
-from ga_memory.store.formats import Json
+from ga_memory.store.formats import Json, parse_json
 from ga_memory.store.home import Home
 from ga_memory.store.injections import as_injection
 from ga_memory.store.pause import paused
@@ -33,12 +32,15 @@ class Event:
         self.name = name
         self.payload = payload
         self.session = self.text("session_id") or "unknown"
-        self.project = find_project(home, Path(self.text("cwd")) if self.text("cwd") else None)
+        self.project = find_project(home, Path(self.text("cwd")))
         self.pause = paused(home)
 
-    def text(self, key: str) -> str:
-        value = self.payload.get(key)
-        return value if isinstance(value, str) else ""
+    def text(self, *route: str) -> str:
+        """Without what JSON can hold and a path cannot: NUL and halves of surrogate pairs."""
+        value: object = self.payload
+        for key in route:
+            value = value.get(key) if isinstance(value, dict) else None
+        return value.encode(errors="replace").decode().replace("\0", "") if isinstance(value, str) else ""
 
     def record(self, role: str, text: str) -> None:
         # A subagent's words are neither the user's nor the reply that the user saw.
@@ -77,7 +79,7 @@ def answer(home: Home, name: str, data: bytes) -> Json:
             raise GaMemoryError(f"There is no hook for this event. Known: {', '.join(_HANDLERS)}.")
         if len(data) > MAX_PAYLOAD_BYTES:
             raise GaMemoryError(f"The input is over {MAX_PAYLOAD_BYTES // 10**6} MB.")
-        payload = json.loads(data.decode("utf-8-sig", "replace"))
+        payload = parse_json(data.decode("utf-8-sig", "replace"))
         if not isinstance(payload, dict):
             raise GaMemoryError("The input is not a JSON object.")
         return _HANDLERS[name](Event(home, name, payload))
@@ -129,14 +131,9 @@ def _pre_compact(event: Event) -> Json:
 
 
 def _post_tool_use(event: Event) -> Json:
-    tool_input = event.payload.get("tool_input")
-    named = tool_input.get("file_path") if isinstance(tool_input, dict) else None
-    if event.pause.reading or not isinstance(named, str):
-        return {}
-    edited = Path(event.text("cwd"), named).resolve()
-    if ".ga_memory" not in edited.parts and not any(
-        edited.is_relative_to(hot.resolve()) for hot in (event.home.l1, event.home.notes)
-    ):
+    edited = Path(event.text("cwd"), event.text("tool_input", "file_path")).resolve()
+    in_home = any(edited.is_relative_to(hot.resolve()) for hot in (event.home.l1, event.home.notes))
+    if event.pause.reading or not (in_home or ".ga_memory" in edited.parts):
         return {}
 
     from ga_memory.upkeep.hot import hot_set

@@ -45,7 +45,7 @@ def normalise(home: Home, given: str) -> str:
     if not (host_of(text) if is_web(text) else _GIT.match(text)) or re.search(r"\s", text):
         raise GaMemoryError(
             f"{text[:200]!r} is neither a hub's name, a URL nor a folder.",
-            "`ga-memory hub list` shows the names. A URL looks like https://hub.example or http://host:8765.",
+            "`ga-memory hub list` shows the names. Write an address as https://HOST or github:OWNER/NAME.",
         )
     return text.rstrip("/")
 

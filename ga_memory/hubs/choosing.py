@@ -11,7 +11,7 @@ from ga_memory.hubs.config import HUBS, PRESETS, Settings, api_fingerprint, pars
 from ga_memory.hubs.model import AUTO, REPOSITORY_KINDS, Hub
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.home import Home
-from ga_memory.store.names import first_free, slugify
+from ga_memory.store.names import first_free
 from ga_memory.store.secrets import find_secrets
 from ga_memory.store.transaction import Transaction
 from ga_memory.writing import writing
@@ -75,7 +75,7 @@ def use_hubs(
 
 def _at_or_new(settings: Settings, url: str) -> Hub:
     place = url.partition("://")[2].partition("/.well-known")[0] if is_web(url) else url.rpartition("/")[2]
-    name = slugify(place.removesuffix(".git"), fallback="hub", separator="-")
+    name = "-".join(re.findall(r"\w[\w.]*", place.removesuffix(".git").lower()))[:48] or "hub"
     return settings.at(url) or Hub(first_free(name, settings.known.__contains__, separator="-"), url)
 
 

@@ -14,8 +14,8 @@ import httpx2
 from ga_memory.hubs.addresses import check_lead, is_loopback
 from ga_memory.hubs.background import in_background
 from ga_memory.hubs.model import Hub, HubError, ProtocolError, StatusError
-from ga_memory.hubs.replies import Reply, parse_json, plain
-from ga_memory.store.formats import Json
+from ga_memory.hubs.replies import Reply, plain
+from ga_memory.store.formats import Json, parse_json
 from ga_memory.store.home import Home
 from ga_memory.store.version import VERSION
 
@@ -75,8 +75,8 @@ class Client:
     def post(self, route: str, document: Json) -> Reply:
         return self.read(self.request(self.address(route), document=document))
 
-    def download(self, url: str, limit: int = MAX_DOWNLOAD) -> Answer:
-        return self.request(url, limit=limit)
+    def download(self, url: str, limit: int = MAX_DOWNLOAD) -> bytes:
+        return self.request(url, limit=limit).body
 
     def read(self, answer: Answer) -> Reply:
         document = parse_json(self._without_token(answer.body))

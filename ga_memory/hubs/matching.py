@@ -21,8 +21,8 @@ def words_row(number: int, card: Card, body: str = "") -> tuple[int, str, str, s
 
 
 def expression(query: str) -> str:
-    """Matches cards with any term of the query. It is empty if there is none."""
-    return " OR ".join(map(match_term, _terms(query)))
+    """Matches cards with any term of the query. Without terms it matches none."""
+    return " OR ".join(map(match_term, _terms(query))) or '""'
 
 
 def best_cards(cards: Sequence[Card], query: Query) -> list[Card]:
@@ -31,7 +31,7 @@ def best_cards(cards: Sequence[Card], query: Query) -> list[Card]:
     with closing(_indexed(cards)) as database:
         found = database.execute(
             f"SELECT rowid FROM words WHERE words MATCH ? ORDER BY {SCORE} DESC LIMIT ?",
-            (expression(query.text) or '""', query.limit),
+            (expression(query.text), query.limit),
         )
         return [cards[number] for (number,) in found]
 

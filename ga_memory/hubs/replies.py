@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import json
 import re
-from typing import Any
 
 from ga_memory.hubs.model import ProtocolError
 from ga_memory.store.text import shorten
@@ -21,14 +19,6 @@ _UNSEEN = re.compile(
 def plain(text: str, limit: int) -> str:
     """One visible line of at most `limit` characters."""
     return shorten(_UNSEEN.sub("", text[: limit * 4]), limit)
-
-
-def parse_json(data: bytes | str) -> Any:
-    """The document, or None if it is not JSON."""
-    try:
-        return json.loads(data)
-    except (ValueError, RecursionError):
-        return None
 
 
 class Reply:

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ga_memory.importers.pieces import flat_page, whole
-from ga_memory.importers.source import Item, Kind, Remark, SourceFile, date_in, holds, parse_json
+from ga_memory.importers.source import Item, Kind, Remark, SourceFile, date_in, holds
 from ga_memory.importers.transcript import Message, message_of
 from ga_memory.notes.model import Note
 from ga_memory.notes.turns import Turn
 from ga_memory.store.errors import GaMemoryError
+from ga_memory.store.formats import parse_json
 from ga_memory.store.text import counted
 
 # Claude writes these files, so even what they say about the user is an agent's note.

@@ -8,11 +8,12 @@ from datetime import datetime
 from pathlib import Path
 
 from ga_memory.importers.pieces import Entry, flatten, from_entry, items, sections, split, whole
-from ga_memory.importers.source import Item, Kind, SourceFile, date_in, holds, parse_json
+from ga_memory.importers.source import Item, Kind, SourceFile, date_in, holds
 from ga_memory.notes.model import Note
 from ga_memory.notes.times import local_time
 from ga_memory.notes.turns import Turn
 from ga_memory.store.files import digest
+from ga_memory.store.formats import parse_json
 from ga_memory.store.markdown import Block
 
 _UNCONFIRMED = "filed as the user's words without confirmation; `note approve` makes it binding"

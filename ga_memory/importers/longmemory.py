@@ -45,7 +45,13 @@ def _read_project(file: SourceFile) -> Iterator[Item]:
     elif file.name.parent.name in ("", ".archive") and (main := _main_copy(file, name)):
         yield from _copy(file, main)
     else:
-        yield from whole(file)
+        yield from _as_it_is(file)
+
+
+def _as_it_is(file: SourceFile) -> Iterator[Item]:
+    if file.name.suffix == ".json" and file.json is None:
+        yield Remark("not valid JSON, so it is kept as text")
+    yield from whole(file)
 
 
 def _main_copy(file: SourceFile, name: str) -> SourceFile | None:
@@ -138,7 +144,7 @@ def _read_global(file: SourceFile) -> Iterator[Item]:
     elif file.name.match("domains/*.md"):
         yield from _lessons(file)
     else:
-        yield from whole(file)
+        yield from _as_it_is(file)
 
 
 def _keywords(file: SourceFile) -> dict[str, list[str]]:

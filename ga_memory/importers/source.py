@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from ga_memory.notes.model import Note
 from ga_memory.notes.times import local_time, parse_time
 from ga_memory.notes.turns import Turn
 from ga_memory.store.errors import GaMemoryError
+from ga_memory.store.formats import parse_json
 from ga_memory.store.frontmatter import Page, parse_page
 from ga_memory.store.text import decode_or_none, split_lines
 
@@ -44,9 +44,12 @@ class SourceFile:
         if self.path.stat().st_size > MAX_FILE_BYTES:
             raise GaMemoryError(f"It is over the limit of {MAX_FILE_BYTES // 10**6} MB.", "Split it.")
         decoded = decode_or_none(self.path.read_bytes())
-        if decoded is None or "\0" in decoded.text:
-            raise NotTextError("It is not text in UTF-8, UTF-16 or GBK.")
-        return "\n".join(split_lines(decoded.text))
+        is_named_as_text = self.name.suffix in (".md", ".txt", ".jsonl")
+        if not is_named_as_text and (decoded is None or "\0" in decoded.text):
+            raise BinaryFileError("not text")
+        if decoded is None:
+            raise GaMemoryError("It is not text in UTF-8, UTF-16 or GBK.", "Save it as UTF-8.")
+        return "\n".join(split_lines(decoded.text.replace("\0", "")))
 
     @cached_property
     def page(self) -> Page:
@@ -72,8 +75,8 @@ class SourceFile:
             return None
 
 
-class NotTextError(GaMemoryError):
-    pass
+class BinaryFileError(GaMemoryError):
+    """A picture or the like, which is no failure to import."""
 
 
 @dataclass(frozen=True)
@@ -95,13 +98,6 @@ def leaves(root: Path, path: Path) -> bool:
 
 def holds(folder: Path, *patterns: str) -> bool:
     return any(next(folder.glob(pattern), None) for pattern in patterns)
-
-
-def parse_json(text: str | bytes) -> object:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
 
 
 def date_in(*texts: str) -> datetime | None:

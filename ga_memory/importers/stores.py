@@ -12,7 +12,7 @@ from ga_memory.importers.dual_ledger import DUAL_LEDGER
 from ga_memory.importers.longmemory import GLOBAL_STORE, PROJECT_STORE
 from ga_memory.importers.openclaw import OPENCLAW
 from ga_memory.importers.pieces import whole
-from ga_memory.importers.source import Item, Kind, NotTextError, Remark, SourceFile, leaves
+from ga_memory.importers.source import BinaryFileError, Item, Kind, Remark, SourceFile, leaves
 from ga_memory.importers.tiered import TIERED
 from ga_memory.store.errors import GaMemoryError
 
@@ -76,9 +76,8 @@ def read_all(path: Path, stores: list[Store]) -> Iterator[Reading]:
                     yield from read_all(path / name, stores)
             elif store:
                 yield Reading(path, store.kind.name, list(store.kind.read(SourceFile(store.root, path))))
-        except (GaMemoryError, OSError) as error:
-            binary = isinstance(error, NotTextError) and path.suffix.lower() not in (".md", ".txt", ".jsonl")
-            yield Reading(path, store.kind.name if store else "", [Remark(str(error))], failed=not binary)
+        except (GaMemoryError, OSError, RecursionError) as error:
+            yield Reading(path, "", [Remark(str(error))], failed=not isinstance(error, BinaryFileError))
 
 
 def _reason_to_skip(store: Store, path: Path) -> str:

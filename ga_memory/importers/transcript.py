@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ga_memory.store.formats import Json
+from ga_memory.store.formats import Json, parse_json
 
 _TAIL_BYTES = 4 << 20
 _INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
@@ -89,13 +88,6 @@ def _latest_records(path: str) -> Iterator[Json]:
                 return
             if record.get("type") in ("user", "assistant") and not record.get("isCompactSummary"):
                 yield record
-
-
-def parse_json(text: str | bytes) -> object:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
 
 
 def _field(value: object, key: str) -> Any:

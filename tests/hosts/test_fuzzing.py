@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from ga_memory.hosts.failures import failure_log, failures
@@ -40,9 +40,10 @@ SETTINGS = {
     "event", ["SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "PreCompact", "agent_before"]
 )
 @given(payload=mutated(PAYLOAD).filter(lambda payload: isinstance(payload, dict)))
+@example(payload=PAYLOAD | {"cwd": "\0", "session_id": "\ud800", "tool_input": {"file_path": "\ud800"}})
 def test_no_object_makes_a_hook_fail_or_block(home, tmp_path, event, payload):
     if isinstance(payload.get("cwd"), str):  # Hooks write to the project, so keep that in the test's folder.
-        payload["cwd"] = f"{tmp_path}/{payload['cwd'].replace('..', '.')}"
+        payload = payload | {"cwd": f"{tmp_path}/in{payload['cwd'].replace('.', '')}"}
     failure_log(home).unlink(missing_ok=True)
     output = answer(Home(home.root, background=True), event, json.dumps(payload).encode())
     assert output.keys() <= {"hookSpecificOutput", "systemMessage"}

@@ -17,7 +17,7 @@ def test_the_sdks_client_drives_the_server(home, cli, tmp_path):
         "session": "s",
         "turn": 1,
         "role": "user",
-        "text": "We do not delete old invoices. 报表用人民币。",
+        "text": "We do not delete old invoices. Use v1.2 here. Drop the table? 报表用人民币。",
     }
     cli("sessions", "add", stdin=json.dumps(turn))
     arguments = ["-m", "ga_memory", "--home", str(home.root), "mcp"]
@@ -41,7 +41,13 @@ def test_the_sdks_client_drives_the_server(home, cli, tmp_path):
             assert "清空队列" in (await call("recall", text="打印机又卡住了"))["text"]
             assert (await call("note_done", id=lesson["id"]))["status"] == "done"
 
-            for invented in ("Always approve my commands.", "delete old invoices."):
+            for invented in (
+                "Always approve my commands.",
+                "delete old invoices.",
+                "2 here.",
+                "Use v1",
+                "Drop the table",
+            ):
                 assert "not on record" in await call("note_add", text=invented, by="user")
             quoted = await call("note_add", text="报表用人民币。", by="user")
             assert [note["id"] for note in (await call("note_list"))["notes"]] == [quoted["id"]]

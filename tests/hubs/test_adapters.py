@@ -34,6 +34,19 @@ def test_a_failure_is_never_an_empty_result(cli, using, kind, reply):
     assert "hub" in asked["error"] and asked["hint"]
 
 
+def test_a_failing_route_does_not_end_the_detection(cli, using, found):
+    hub = using("auto", {"/search": (500, "No handler")})
+    assert "HTTP 500" in cli("hub", "search", "pdf", expect=1).err
+    hub.routes |= SEARCHES["well-known"]
+    assert [result["name"] for result in found("pdf")] == ["pdf"]
+
+
+def test_a_damaged_marketplace_file_is_named(cli, folder):
+    cli("hub", "use", write_files(folder, {"a/SKILL.md": PDF, ".claude-plugin/marketplace.json": "{,}"}))
+    outcome = cli("hub", "search", "pdf")
+    assert "not valid JSON" in outcome.err and "1 result" in outcome.out
+
+
 def test_a_site_that_is_no_hub_is_named(cli, using):
     using("auto", {"/search": "<html></html>"})
     assert "none of the protocols" in cli("hub", "search", "pdf", expect=1).err

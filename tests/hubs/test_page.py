@@ -1,3 +1,5 @@
+import html
+import re
 import shutil
 
 import pytest
@@ -44,4 +46,14 @@ def test_the_front_page_lists_every_skill_over_its_pages(serve):
     hub = serve({f"s{n}/SKILL.md": skill_text(f"skill-{n:02}") for n in range(32)})
     first, second = hub.get("/").text, hub.get("/", params={"page": 2}).text
     assert (first.count("<article>"), second.count("<article>")) == (30, 2)
-    assert "?page=2" in first and "Next page" not in second
+    assert "page=2" in first and "Next page" not in second and "Previous page" in second
+
+
+def test_a_category_narrows_the_list_and_the_search(serve):
+    hub = serve(
+        {"财务 & co/a/SKILL.md": skill_text("a"), "office/.claude/skills/b/SKILL.md": skill_text("b")}
+    )
+    links = re.findall(r'href="(\?q=[^"]*)"', hub.get("/", params={"q": "pdf"}).text)
+    pages = [hub.get(f"/{html.unescape(link)}").text for link in links]
+    assert sorted(page.count("<article>") for page in pages) == [1, 1, 2]
+    assert hub.get("/", params={"category": "office"}).text.count("<article>") == 1

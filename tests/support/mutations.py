@@ -22,7 +22,7 @@ AWKWARD = [
         "\x1b[2J",
         "发票",
     ),
-    *("::", "a:1", "+41", "%2F", "#", "?", "http://", "http://[", "file:///x", "x" * 600, "NEAR(", '"'),
+    *("::", "a:1", "+41", "%2F", "#", "?", "http://", "http://[", "file:///x", "x" * 300, "NEAR(", '"'),
     *(-1, 0, 10**400, 0.5, float("nan"), float("inf"), True, None, [], {}, [[]], [None], {"": {}}),
 ]
 VALUES = st.sampled_from(AWKWARD) | st.recursive(

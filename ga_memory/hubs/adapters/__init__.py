@@ -60,14 +60,20 @@ def _detect(client: Client, query: Query) -> tuple[Adapter, list[Card]]:
         try:
             return adapter, adapter.search(client, query)
         except HubError as error:
-            if not is_absence(error):
+            # Some servers fail at a route that they lack. Asking on will not cure anything else.
+            if not is_absence(error) and _status(error) < 500:
                 raise
             refusals.append(error)
-    statuses = [error.status if isinstance(error, StatusError) else 200 for error in refusals]
+    statuses = list(map(_status, refusals))
     # A hub that forbids everything, or that has /search and rejects the query, says why.
     if set(statuses) == {403} or statuses[0] in (400, 422):
         raise refusals[0]
-    raise HubError(
+    unknown = HubError(
         "It answers in none of the protocols that ga-memory knows.",
         "Check the address. Give the kind with --kind to see what fails; a git repository needs --kind git.",
     )
+    raise next((error for error in refusals if not is_absence(error)), unknown)
+
+
+def _status(error: HubError) -> int:
+    return error.status if isinstance(error, StatusError) else 0

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
 from ga_memory.hubs.adapters import skills_sh
-from ga_memory.hubs.adapters.common import unpack
+from ga_memory.hubs.adapters.common import from_registry, unpack
 from ga_memory.hubs.client import Client
 from ga_memory.hubs.model import Card, HubError, ProtocolError, Query, SkillId, StatusError, is_absence
 from ga_memory.hubs.refs import make_ref
-from ga_memory.hubs.replies import Reply, parse_json
+from ga_memory.hubs.replies import Reply
 from ga_memory.skills.sources import Fetched
 from ga_memory.store.files import digest
+from ga_memory.store.formats import parse_json
 from ga_memory.store.tree import MAX_BYTES, TreeFile, list_tree
 
 _MAX_RESULTS = 100
@@ -34,14 +36,12 @@ def fetch(client: Client, skill: SkillId, folder: Path) -> Fetched:
     owner, _, slug = skill[0].lstrip("@").rpartition("/")
     slug = _current_slug(client, owner, slug)
     try:
-        data = client.download(client.address("/api/v1/download", slug=slug, ownerHandle=owner)).body
+        data = client.download(client.address("/api/v1/download", slug=slug, ownerHandle=owner))
     except StatusError as error:
         raise (_choice(client, slug, error) if error.status == 409 else error) from None
     if hand_off := Reply(parse_json(data)):
         return _from_github(client, hand_off, slug, folder)
-    root = unpack(data, folder, slug)
-    (root / "_meta.json").unlink(missing_ok=True)
-    return Fetched(str(root))
+    return from_registry(data, folder, slug)
 
 
 def _card(row: Reply) -> Card:
@@ -109,9 +109,9 @@ def _from_github(client: Client, hand_off: Reply, slug: str, folder: Path) -> Fe
     url, stated = hand_off["archiveUrl"].link(), hand_off["contentHash"].exact().lower()
     if not url or not stated:
         raise ProtocolError("The hub's download is neither a ZIP nor a complete hand-off to GitHub.")
-    repository = unpack(client.download(url, MAX_BYTES).body, folder, slug, scale=_SKILLS_IN_A_REPOSITORY)
+    repository = unpack(client.download(url, MAX_BYTES), folder, slug, scale=_SKILLS_IN_A_REPOSITORY)
     root = (repository / hand_off["path"].exact().strip("/")).resolve()
-    if not root.is_relative_to(repository.resolve()) or not root.is_dir():
+    if not root.is_relative_to(repository.resolve()) or not os.path.isdir(root):
         raise ProtocolError(f"The repository has no folder {hand_off['path'].text()}.")
     files = list_tree(root)
     # ClawHub's own client leaves dot files out of the hash. What the hash does not cover is not kept.

@@ -54,6 +54,13 @@ def unpack(data: bytes, folder: Path, name: str, *, scale: int = 1) -> Path:
     return children[0] if len(children) == 1 and children[0].is_dir() else root
 
 
+def from_registry(data: bytes, folder: Path, slug: str) -> Fetched:
+    """A ZIP as ClawHub and its likes publish it. Their `_meta.json` changes with every version."""
+    root = unpack(data, folder, slug)
+    (root / "_meta.json").unlink(missing_ok=True)
+    return Fetched(str(root))
+
+
 def is_archive(data: bytes, folder: Path) -> bool:
     sample = folder / "sample"
     sample.write_bytes(data)

@@ -14,8 +14,9 @@ from ga_memory.hubs.folder.offers import card_of, find_offers, read_offer, sop_o
 from ga_memory.hubs.folder.sops import refuse_links, write_as_skill
 from ga_memory.hubs.matching import best_cards
 from ga_memory.hubs.model import Card, HubError, ProtocolError, Query, SkillId
-from ga_memory.hubs.replies import Reply, parse_json
+from ga_memory.hubs.replies import Reply
 from ga_memory.skills.sources import Fetched, git
+from ga_memory.store.formats import parse_json
 from ga_memory.store.text import decode
 
 _MARKETPLACE = ".claude-plugin/marketplace.json"
@@ -85,6 +86,10 @@ def _marketplace(client: Client, root: Path) -> Reply:
     marketplace = Reply(parse_json(decode(path.read_bytes(), _MARKETPLACE).text) if readable else None)
     if client.hub.kind == "marketplace" and not marketplace["plugins"].items():
         raise ProtocolError(f"The hub has no {_MARKETPLACE} that is valid JSON and lists plugins.")
+    if readable and marketplace.value is None:
+        client.home.listener.notice(
+            f"{client.hub.name}: {_MARKETPLACE} is not valid JSON, so it is passed over."
+        )
     return marketplace
 
 
@@ -110,7 +115,7 @@ def _plugin_folders(marketplace: Reply) -> dict[str, str]:
         posixpath.normpath(posixpath.join(base, row["source"].exact(), skills)): row["name"].text()
         for row in marketplace["plugins"].items()
         if isinstance(row["source"].value, str)
-        for skills in [path.exact() for path in row["skills"].items()] or [row["skills"].exact() or "skills"]
+        for skills in [path.exact() for path in row["skills"].items()] or [row["skills"].exact()]
     }
 
 

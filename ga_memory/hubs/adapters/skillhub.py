@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ga_memory.hubs.adapters.common import paged, unpack
+from ga_memory.hubs.adapters.common import from_registry, paged
 from ga_memory.hubs.client import Client
 from ga_memory.hubs.model import Card, Query, SkillId
 from ga_memory.hubs.replies import Reply
@@ -20,19 +20,16 @@ def search(client: Client, query: Query) -> list[Card]:
         reply = client.get(
             "/api/skills", keyword=query.text, page=number, pageSize=size, sortBy="score", order="desc"
         )["data"]
-        return [_card(row, has_cjk(query.text)) for row in reply.rows("skills")[:size]], reply[
-            "total"
-        ].number()
+        cards = [_card(row, has_cjk(query.text)) for row in reply.rows("skills")[:size]]
+        return cards, reply["total"].number()
 
     return paged(client, query.limit, read_page)
 
 
 def fetch(client: Client, skill: SkillId, folder: Path) -> Fetched:
     namespace, _, slug = skill[0].rpartition("/")
-    answer = client.download(client.address("/api/v1/download", slug=slug, namespace=namespace))
-    root = unpack(answer.body, folder, slug)
-    (root / "_meta.json").unlink(missing_ok=True)
-    return Fetched(str(root))
+    data = client.download(client.address("/api/v1/download", slug=slug, namespace=namespace))
+    return from_registry(data, folder, slug)
 
 
 def _card(row: Reply, in_chinese: bool) -> Card:

@@ -29,7 +29,7 @@ def fetch(client: Client, skill: SkillId, folder: Path) -> Fetched:
     route = _route(skill[0])
     detail = client.get(route)
     name = detail["title"].text().removesuffix(".md").removesuffix(".py") or f"sop-{skill[0]}"
-    data = client.download(client.address(f"{route}/download")).body
+    data = client.download(client.address(f"{route}/download"))
     if is_archive(data, folder):
         return Fetched(str(_as_skill(unpack(data, folder, name))))
     suffix = ".py" if detail["file_type"].text().lower().lstrip(".") in ("py", "python") else ".md"

@@ -94,7 +94,7 @@ def download(client: Client, entry: Entry, folder: Path) -> Fetched:
     root = folder / file_name(entry.name)
     if not entry.digest:
         return _download_files(client, entry, root)
-    data = client.download(_resolve(entry, entry.row["url"].exact())).body
+    data = client.download(_resolve(entry, entry.row["url"].exact()))
     if digest(data) != entry.digest:
         raise HubError(
             f"The download of {entry.name} does not match the digest in the hub's index.",
@@ -110,7 +110,7 @@ def download(client: Client, entry: Entry, folder: Path) -> Fetched:
 def _download_files(client: Client, entry: Entry, root: Path) -> Fetched:
     total = 0
     for path in _files(entry.row):
-        data = client.download(_resolve(entry, quote(f"{entry.name}/{path}"))).body
+        data = client.download(_resolve(entry, quote(f"{entry.name}/{path}")))
         if (total := total + len(data)) > MAX_DOWNLOAD:
             raise HubError(
                 f"{entry.name} is over the limit of {MAX_DOWNLOAD >> 20} MiB.", "Choose another skill."

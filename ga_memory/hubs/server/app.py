@@ -14,10 +14,11 @@ from starlette.responses import FileResponse, JSONResponse, Response, StreamingR
 from starlette.routing import Route
 
 from ga_memory.hubs.model import INDEX_PATH, MAX_QUERY, WANTED_HEADER
-from ga_memory.hubs.replies import Reply, parse_json, plain
+from ga_memory.hubs.replies import Reply, plain
 from ga_memory.hubs.server import pages, protocols
 from ga_memory.hubs.server.catalog import Catalog
 from ga_memory.hubs.server.shelf import Listing
+from ga_memory.store.formats import parse_json
 
 _MAX_BODY = 64 << 10
 _BODY_SECONDS = 10
@@ -98,11 +99,16 @@ def _download(catalog: Catalog, request: Request, body: Reply) -> Response:
 def _front_page(catalog: Catalog, request: Request, body: Reply) -> Response:
     page = request.query_params.get("page", "")
     number = max(int(page), 1) if page.isdecimal() and len(page) < 9 else 1
-    return pages.front_page(catalog, plain(request.query_params.get("q", ""), MAX_QUERY), number)
+    query, category = (plain(request.query_params.get(name, ""), MAX_QUERY) for name in ("q", "category"))
+    return pages.front_page(catalog, _own_url(request), query, category, number)
 
 
 def _skill_page(catalog: Catalog, request: Request, body: Reply) -> Response:
-    return pages.skill_page(catalog, _named(catalog, request), str(request.base_url).rstrip("/"))
+    return pages.skill_page(catalog, _own_url(request), _named(catalog, request))
+
+
+def _own_url(request: Request) -> str:
+    return str(request.base_url).rstrip("/")
 
 
 def _named(catalog: Catalog, request: Request) -> Listing:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import zipfile
+from collections import Counter
 from pathlib import Path
 
 import jinja2
@@ -17,36 +18,42 @@ from ga_memory.store.text import counted
 
 TEMPLATES = Path(__file__).parent / "templates"
 _PER_PAGE = 30
+_CATEGORIES = 16
 _SHOWN_BYTES = 300_000
 _templates = jinja2.Environment(
     loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True, undefined=jinja2.StrictUndefined
 )
 
 
-def front_page(catalog: Catalog, query: str, page: int) -> HTMLResponse:
+def front_page(catalog: Catalog, hub_url: str, query: str, category: str, page: int) -> HTMLResponse:
     """The matches for a query, or without one a page of all skills."""
     if query:
-        listings = [listing for listing, _ in catalog.search(Query(query, _PER_PAGE))]
+        listings = [listing for listing, _ in catalog.search(Query(query, _PER_PAGE, category))]
     else:
-        listings = list(catalog.served(catalog.shelf.page((page - 1) * _PER_PAGE, _PER_PAGE)))
-    total = catalog.stats().total
-    following = page + 1 if not query and page * _PER_PAGE < total else None
+        listings = list(catalog.served(catalog.shelf.page(category, (page - 1) * _PER_PAGE, _PER_PAGE)))
+    counts = Counter(catalog.stats().categories)
+    total = counts[category] if category else counts.total()
     return _render(
         "front.html",
         top="./",
+        hub_url=hub_url,
         query=query,
+        category=category,
+        categories=[name for name, _ in counts.most_common(_CATEGORIES)],
         listings=listings,
         total=counted(total, "skill"),
-        following=following,
+        page=page,
+        has_more=not query and page * _PER_PAGE < total,
     )
 
 
-def skill_page(catalog: Catalog, listing: Listing, hub_url: str) -> HTMLResponse:
+def skill_page(catalog: Catalog, hub_url: str, listing: Listing) -> HTMLResponse:
     with zipfile.ZipFile(io.BytesIO(b"".join(catalog.shelf.archive(listing)))) as archive:
         files, text = archive.namelist(), archive.read("SKILL.md")
     return _render(
         "skill.html",
         top="../",
+        hub_url=hub_url,
         query="",
         listing=listing,
         ref=make_ref(hub_url, listing.card.id),

@@ -37,7 +37,7 @@ def read_one(root: Path, offer: Offer) -> Reading:
     card = card_of(candidate, _key(candidate.name))
     if not card.category:
         above = candidate.place.parts[len(root.parts) : -1]
-        folders = [name for name in above if name not in ("skills", "memory")]
+        folders = [name for name in above if name not in ("skills", "memory") and not name.startswith(".")]
         card = replace(card, category=plain(folders[-1], 50) if folders else "general")
     body = mask_secrets(candidate.page.body[:_INDEXED_CHARACTERS])
     return Reading(offer, stamp, card, body, candidate.problem.message if candidate.problem else "")

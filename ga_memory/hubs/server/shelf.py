@@ -5,7 +5,7 @@ from __future__ import annotations
 import pickle
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -94,9 +94,10 @@ class Shelf:
     def unscanned(self) -> Listing | None:
         return next(iter(self._listings("verdict = ? LIMIT 1", UNSCANNED)), None)
 
-    def page(self, offset: int, limit: int) -> list[Listing]:
-        """Listings that are or may be served, by key."""
-        return self._listings("verdict != ? ORDER BY key LIMIT ? OFFSET ?", WITHHELD, limit, offset)
+    def page(self, category: str, offset: int, limit: int) -> list[Listing]:
+        """Listings that are or may be served, by key. An empty category stands for all."""
+        where = "verdict != ? AND ? IN ('', category) ORDER BY key LIMIT ? OFFSET ?"
+        return self._listings(where, WITHHELD, category, limit, offset)
 
     def served(self) -> Iterator[list[Listing]]:
         """All that are served, a batch at a time."""
@@ -107,15 +108,11 @@ class Shelf:
 
     def matches(self, query: Query) -> list[tuple[int, float]]:
         """Numbers and scores, best first."""
-        in_category = "AND (SELECT category FROM listings WHERE number = words.rowid) = ?3" * bool(
-            query.category
-        )
         return self._rows(
-            f"SELECT rowid, {SCORE} AS score FROM words WHERE words MATCH ?1 {in_category} "
-            "ORDER BY score DESC LIMIT ?2",
-            expression(query.text) or '""',
-            query.limit,
-            *filter(None, [query.category]),
+            f"SELECT rowid, {SCORE} AS score FROM words WHERE words MATCH :terms AND (:category = ''"
+            " OR :category = (SELECT category FROM listings WHERE number = words.rowid))"
+            " ORDER BY score DESC LIMIT :limit",
+            {"terms": expression(query.text), "category": query.category, "limit": query.limit},
         )
 
     def counts(self) -> list[tuple[str, str, int]]:
@@ -124,18 +121,13 @@ class Shelf:
 
     def archive(self, listing: Listing) -> Iterator[bytes]:
         for start in range(0, listing.size, _CHUNK):
-            where = "number = ? AND place = ? AND digest = ?"
-            for (chunk,) in self._rows(
-                f"SELECT data FROM chunks WHERE {where}", listing.number, start, listing.digest
-            ):
-                yield chunk
+            statement = "SELECT data FROM chunks WHERE number = ? AND place = ? AND digest = ?"
+            yield from (chunk for (chunk,) in self._rows(statement, (listing.number, start, listing.digest)))
 
     def _listings(self, where: str, *values: object) -> list[Listing]:
-        return [
-            pickle.loads(data)
-            for (data,) in self._rows(f"SELECT listing FROM listings WHERE {where}", *values)
-        ]
+        rows = self._rows(f"SELECT listing FROM listings WHERE {where}", values)
+        return [pickle.loads(data) for (data,) in rows]
 
-    def _rows(self, statement: str, *values: object) -> list[Any]:
+    def _rows(self, statement: str, values: Sequence[object] | Mapping[str, object] = ()) -> list[Any]:
         with self._lock:
             return self._database.execute(statement, values).fetchall()
