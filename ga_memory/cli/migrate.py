@@ -101,11 +101,16 @@ def migrate(
         raise click.UsageError("Give --all or --skill, not both.")
     if name is not None and not re.search(r"[^\W_]", name):
         raise click.UsageError("--name needs a letter or a digit.")
-    if report and not report.parent.is_dir():
-        raise click.UsageError(f"There is no folder {report.parent} for the report.")
-    ask = partial(_ask, app) if app.interactive else None
     options = library.Options(
-        everything, skills, name, form, trial_from(**trial), accept, prefer, ask, bool(report)
+        all=everything,
+        skills=skills,
+        name=name,
+        form=form,
+        trial=trial_from(**trial),
+        accept=accept,
+        prefer=prefer,
+        ask=partial(_ask, app) if app.interactive else None,
+        compare=bool(report),
     )
     migration = library.migrate(app.home, sources, options, fetcher(app.home))
     show_migration(app, migration, tried=options.trial is not None)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Literal
 from ga_memory.skills.model import Form, Needs, Remark, Skill
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.files import digest, read_optional
-from ga_memory.store.formats import Format, Json
+from ga_memory.store.formats import Format, Json, NewerFormatError
 from ga_memory.store.home import Home
 
 if TYPE_CHECKING:
@@ -117,6 +117,8 @@ def load_records(home: Home, besides: Container[str] = ()) -> list[Record]:
                 records.append(_parse(PROVENANCE.load(read_optional(path), path, check=False)))
             except (KeyError, TypeError):
                 records.append(read_record(home, path.stem))
+        except NewerFormatError:
+            raise
         except GaMemoryError as error:
             home.listener.notice(str(error))
     return records

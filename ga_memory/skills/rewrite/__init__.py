@@ -10,10 +10,10 @@ from ga_memory.skills.rewrite.draft import Draft
 from ga_memory.skills.rewrite.expansions import explain_expansions
 from ga_memory.skills.rewrite.glossary import map_siblings, map_tools
 from ga_memory.skills.rewrite.installation import strip_installation
-from ga_memory.skills.rewrite.limits import fits_one_read
 from ga_memory.skills.rewrite.module import add_module
-from ga_memory.skills.rewrite.page_paths import mend_page_paths
-from ga_memory.skills.rewrite.script_paths import mend_script_paths
+from ga_memory.skills.rewrite.parts.limits import fits_one_read
+from ga_memory.skills.rewrite.paths.pages import mend_page_paths
+from ga_memory.skills.rewrite.paths.scripts import mend_script_paths
 from ga_memory.skills.rewrite.secrets import remove_secrets
 from ga_memory.skills.rewrite.wrappers import strip_wrappers
 

@@ -11,7 +11,7 @@ from ga_memory.skills.rewrite.draft import Draft
 from ga_memory.skills.rewrite.head import head_lines
 from ga_memory.skills.rewrite.layout import MEMORY, sop_of
 from ga_memory.skills.rewrite.needs import find_needs
-from ga_memory.skills.rewrite.parts import lay_out
+from ga_memory.skills.rewrite.parts.arranging import lay_out
 from ga_memory.skills.rewrite.splicing import edited_text, parse_python
 from ga_memory.store.frontmatter import Page, parse_page
 from ga_memory.store.secrets import mask_secrets

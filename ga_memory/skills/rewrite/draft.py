@@ -10,8 +10,8 @@ from functools import cached_property
 from ga_memory.skills.model import Output, Placement, Remark, Skill
 from ga_memory.skills.rewrite.document import Document, kind_of
 from ga_memory.skills.rewrite.layout import Tree
-from ga_memory.skills.rewrite.locator import Locator
-from ga_memory.skills.rewrite.mentions import MentionFinder
+from ga_memory.skills.rewrite.paths.locator import Locator
+from ga_memory.skills.rewrite.paths.mentions import MentionFinder
 from ga_memory.skills.rewrite.wording import Wording, wording_for
 from ga_memory.skills.sources.finding import with_plain_line_ends
 from ga_memory.store.secrets import mask_secrets

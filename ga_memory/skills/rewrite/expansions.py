@@ -6,7 +6,7 @@ import re
 
 from ga_memory.skills.rewrite.document import Document
 from ga_memory.skills.rewrite.draft import Draft
-from ga_memory.skills.rewrite.lookalikes import EXPLAINS
+from ga_memory.skills.rewrite.paths.lookalikes import EXPLAINS
 from ga_memory.store.text import shorten
 
 _ARGUMENTS = re.compile(r"\$ARGUMENTS(?:\[(\d)\]|(?![A-Za-z0-9_]))|\$\{ARGUMENTS\}|\{\{args\}\}")

@@ -6,7 +6,7 @@ import re
 
 from ga_memory.skills.rewrite.document import Document, is_shell
 from ga_memory.skills.rewrite.draft import Draft
-from ga_memory.skills.rewrite.lookalikes import HOST_FOLDER
+from ga_memory.skills.rewrite.paths.lookalikes import HOST_FOLDER
 from ga_memory.store.markdown import Block
 
 _SKILLS_FOLDER = rf"(?:{HOST_FOLDER}|clawd|CODEX_HOME\S{{0,20}})[/\\](?:workspace[/\\])?skills"

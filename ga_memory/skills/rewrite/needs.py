@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import takewhile
 from pathlib import PurePosixPath
 from typing import Any
 
 from ga_memory.skills.model import Needs
 from ga_memory.skills.rewrite.draft import Draft
+from ga_memory.skills.rewrite.snippets import packages_shown, programs_shown
 from ga_memory.store.frontmatter import as_list
 
 _HOSTS = ("openclaw", "clawdbot", "clawdis", "moltbot", "hermes")
@@ -58,15 +59,21 @@ def declared_needs(fields: dict[str, Any]) -> Needs:
 
 
 def find_needs(draft: Draft) -> Needs:
+    """The examples on a page count only where neither the front matter nor a script tells."""
     declared, seen = declared_needs(draft.skill.page.fields), draft.placement.capabilities
     own = {PurePosixPath(name).stem for path in draft.tree.files for name in path.split("/")}
-    programs = [name for name in seen.programs if name not in _EVERYWHERE and "/" not in name]
-    imported = [name for name in seen.packages if name not in own and name not in sys.stdlib_module_names]
-    variables = [name for name in seen.variables if not _SET_ALREADY.fullmatch(name)]
     setup = "".join(_SETUP_SECTION.findall(draft.skill.page.body)[:3])
+
+    def foreign(names: Iterable[str], present: Container[str]) -> list[str]:
+        return [name for name in names if name not in own and name not in present and "/" not in name]
+
+    programs = declared.programs + _runners(draft) + foreign(seen.programs, _EVERYWHERE)
+    packages = declared.packages + (_requirements(draft) or _installed(setup))
+    packages += foreign(seen.packages, sys.stdlib_module_names)
+    variables = [name for name in seen.variables if not _SET_ALREADY.fullmatch(name)]
     return Needs(
-        programs=_distinct(declared.programs + _runners(draft) + programs),
-        packages=_distinct(declared.packages + (_requirements(draft) or _installed(setup)) + imported),
+        programs=_distinct(programs or foreign(programs_shown(draft.entry), _EVERYWHERE)),
+        packages=_distinct(packages or foreign(packages_shown(draft.entry), sys.stdlib_module_names)),
         variables=_distinct(declared.variables + draft.variables + _EXPORTED.findall(setup)[:2] + variables),
         systems=declared.systems,
     )

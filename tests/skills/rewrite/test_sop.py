@@ -54,6 +54,13 @@ def test_a_trial_changes_one_line_of_the_head(store, front):
     assert with_trial(tried, None) == untried
 
 
+def test_without_scripts_needs_are_what_the_code_uses_and_the_prose_names(store):
+    shell = "```bash\nbrew install qpdf\nqpdf --check a.pdf\nmytool --go\n```\n"
+    python = "```python\nimport json\nfrom pypdf import PdfReader\nimport models, other\n```\n"
+    stored = store(f"Use qpdf from brew, or PyPDF with json models.\n\n{shell}\n{python}")
+    assert stored.result.needs == Needs(["qpdf"], ["pypdf"])
+
+
 def test_carriage_returns_alone_end_lines(store):
     text = "---\ndescription: Reports.\n---\n# Title\n\nDo it.\n"
     assert store(front=text.replace("\n", "\r")).sop == store(front=text).sop

@@ -9,8 +9,8 @@ import sys
 from ga_memory.skills.model import Output
 from ga_memory.skills.rewrite.document import Document
 from ga_memory.skills.rewrite.draft import Draft
-from ga_memory.skills.rewrite.folders import Folders
 from ga_memory.skills.rewrite.generated import from_template
+from ga_memory.skills.rewrite.paths.folders import Folders
 
 _RUN_MODULE = re.compile(r"\b(?:python[\d.]*|py|uv run)(?: -[uB3])? (-m) +([\w.]+)")
 _IMPORT = re.compile(

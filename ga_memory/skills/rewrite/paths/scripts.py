@@ -9,9 +9,9 @@ from functools import cached_property
 from ga_memory.skills.rewrite.document import Document
 from ga_memory.skills.rewrite.draft import Draft
 from ga_memory.skills.rewrite.layout import MEMORY, tree_of
-from ga_memory.skills.rewrite.locator import SCRIPT_SUFFIXES, Place
-from ga_memory.skills.rewrite.lookalikes import HOST_FOLDER, RUNS, is_in_any_project, report_left
-from ga_memory.skills.rewrite.mentions import Mention
+from ga_memory.skills.rewrite.paths.locator import SCRIPT_SUFFIXES, Place
+from ga_memory.skills.rewrite.paths.lookalikes import HOST_FOLDER, RUNS, is_in_any_project, report_left
+from ga_memory.skills.rewrite.paths.mentions import Mention
 from ga_memory.skills.rewrite.splicing import MEMORY_VARIABLE, Spans
 from ga_memory.skills.sources.joins import Join, find_joins, lookup_of
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
-from ga_memory.skills.rewrite.limits import MAX_CHARACTERS, MAX_LINES, fits
+from ga_memory.skills.rewrite.parts.limits import MAX_CHARACTERS, MAX_LINES, fits
 from ga_memory.store.markdown import Block, blocks
 
 # What a cut costs, where leaving a whole piece empty costs 100.

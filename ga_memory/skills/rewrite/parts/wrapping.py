@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ga_memory.skills.rewrite.limits import LONGEST_LINE, SAFE_LINE
+from ga_memory.skills.rewrite.parts.limits import LONGEST_LINE, SAFE_LINE
 from ga_memory.store.markdown import blocks
 
 _WIDTH = 1000

@@ -6,14 +6,14 @@ import posixpath
 import re
 from functools import cached_property
 
-from ga_memory.skills.rewrite.commands import mend_commands
 from ga_memory.skills.rewrite.document import Document, is_shell
 from ga_memory.skills.rewrite.draft import Draft
-from ga_memory.skills.rewrite.folders import Folders
 from ga_memory.skills.rewrite.layout import MEMORY
-from ga_memory.skills.rewrite.locator import SCRIPT_SUFFIXES, Place
-from ga_memory.skills.rewrite.lookalikes import EXPLAINS, INSTALLS, RUNS, is_in_any_project, report_left
-from ga_memory.skills.rewrite.mentions import Mention
+from ga_memory.skills.rewrite.paths.commands import mend_commands
+from ga_memory.skills.rewrite.paths.folders import Folders
+from ga_memory.skills.rewrite.paths.locator import SCRIPT_SUFFIXES, Place
+from ga_memory.skills.rewrite.paths.lookalikes import EXPLAINS, INSTALLS, RUNS, is_in_any_project, report_left
+from ga_memory.skills.rewrite.paths.mentions import Mention
 
 _LINK = re.compile(r"""(?:\]\(<?|^ {0,3}\[[^\]]+\]: +<?|\b(?:src|href)=["'])$""")
 _LABEL_END = re.compile(r"[`*]*(?:#[\w-]+)?\]\(")

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from ga_memory.skills.rewrite.document import Document, is_shell
 from ga_memory.skills.rewrite.layout import MEMORY
-from ga_memory.skills.rewrite.locator import Locator
-from ga_memory.skills.rewrite.lookalikes import PROJECT_FOLDERS
+from ga_memory.skills.rewrite.paths.locator import Locator
+from ga_memory.skills.rewrite.paths.lookalikes import PROJECT_FOLDERS
 
 _CD = re.compile(r"""(?:cd|pushd|Set-Location) +["']?((?:<[^<>\n]{1,40}>|[^\s"';&|)`]){1,300})""")
 _START = "GA_CWD"

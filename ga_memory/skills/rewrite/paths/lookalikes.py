@@ -7,8 +7,8 @@ import re
 
 from ga_memory.skills.rewrite.document import Document
 from ga_memory.skills.rewrite.draft import Draft
-from ga_memory.skills.rewrite.locator import MATERIAL
-from ga_memory.skills.rewrite.mentions import Mention
+from ga_memory.skills.rewrite.paths.locator import MATERIAL
+from ga_memory.skills.rewrite.paths.mentions import Mention
 
 RUNS = re.compile(
     r"(?:\b(?:python[\d.]*|py|bash|sh|zsh|node|bun|tsx|ts-node|pwsh|powershell|ruby|Rscript|source|run|pytest)"

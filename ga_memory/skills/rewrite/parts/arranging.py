@@ -6,12 +6,12 @@ import re
 from bisect import bisect_left
 from urllib.parse import unquote
 
-from ga_memory.skills.rewrite.cutting import Cutter, Piece, Room
 from ga_memory.skills.rewrite.draft import Draft
 from ga_memory.skills.rewrite.head import TRIAL_ROOM
 from ga_memory.skills.rewrite.layout import MEMORY, sop_of
-from ga_memory.skills.rewrite.limits import fits
-from ga_memory.skills.rewrite.wrapping import wrap_long_lines
+from ga_memory.skills.rewrite.parts.cutting import Cutter, Piece, Room
+from ga_memory.skills.rewrite.parts.limits import fits
+from ga_memory.skills.rewrite.parts.wrapping import wrap_long_lines
 from ga_memory.store.markdown import Block
 from ga_memory.store.text import shorten
 
