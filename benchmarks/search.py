@@ -1,4 +1,4 @@
-"""What search costs in a home with 100,000 turns and 10,000 notes, and how short the brief views are.
+"""What search and upkeep cost with 100,000 turns and 10,000 notes, and how short the brief views are.
 
     python benchmarks/search.py [--keep FOLDER]
 
@@ -121,6 +121,13 @@ def check_queries(targets: Targets, home: Path, writer: Writer) -> None:
     targets.at_most("recall --quick / Python's start", figure, 3)
 
 
+def check_upkeep(targets: Targets, home: Path) -> None:
+    """These look at every note, and so may cost more than a search."""
+    for words, limit in (("note list", 15), ("status", 20), ("tidy", 20), ("context", 8), ("heartbeat", 8)):
+        figure = against_start([*GA_MEMORY, "--home", home, *words.split()])
+        targets.at_most(f"{words} / Python's start", figure, limit)
+
+
 def check_additions(targets: Targets, large: Path, empty: Path, writer: Writer) -> None:
     numbers = itertools.count(random.randrange(TURNS, 1 << 40))
 
@@ -170,6 +177,7 @@ def main() -> None:
                 "indexing 4 times as much, cost per item", (whole - fixed) / (quarter - fixed) / 4, 1.3
             )
         check_queries(targets, large, writer)
+        check_upkeep(targets, large)
         check_additions(targets, large, empty, writer)
         check_views(targets, large)
     targets.finish()

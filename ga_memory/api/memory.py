@@ -259,22 +259,3 @@ class Memory(Part):
         from ga_memory.upkeep.backup.restoring import restore
 
         return restore(self._home, as_path(file), password=password)
-
-    # Temporary names.
-    def add_note(self, text, **fields):  # type: ignore[no-untyped-def]
-        return self.note.add(text, **fields).note
-
-    def notes(self, **filters):  # type: ignore[no-untyped-def]
-        return self.note.list(**filters)
-
-    def add_turns(self, turns):  # type: ignore[no-untyped-def]
-        return self.sessions.add(turns)
-
-    def set_fact(self, *given, **named):  # type: ignore[no-untyped-def]
-        return self.fact.set(*given, **named)
-
-    def facts(self, section=None):  # type: ignore[no-untyped-def]
-        return self.fact.list(section)
-
-    def search_hubs(self, query, **named):  # type: ignore[no-untyped-def]
-        return self.hub.search(query, **named)

@@ -148,7 +148,14 @@ def export(app: App, file: str | None) -> object:
 
 
 def _read(text: str) -> str:
-    return decode(sys.stdin.buffer.read(), "Standard input").text if text == "-" else text
+    from ga_memory.notes.actions import MAX_CHARACTERS, TooLongError
+
+    if text != "-":
+        return text
+    limit = 4 * MAX_CHARACTERS
+    if len(data := sys.stdin.buffer.read(limit + 1)) > limit:
+        raise TooLongError
+    return decode(data, "Standard input").text
 
 
 def _given(app: App, fields: dict[str, Any]) -> dict[str, Any]:

@@ -22,6 +22,14 @@ from ga_memory.writing import writing
 MAX_CHARACTERS = 1_000_000
 
 
+class TooLongError(GaMemoryError):
+    def __init__(self) -> None:
+        super().__init__(
+            f"The note is over the limit of {MAX_CHARACTERS:,} characters.",
+            "Keep the text in a file, and note its path and gist.",
+        )
+
+
 @dataclass(frozen=True)
 class Saved:
     """`known` means that the note was already there, just so."""
@@ -75,9 +83,8 @@ def pin_note(home: Home, note: Note, *, pinned: bool = True) -> Saved:
         )
 
 
-def finish_note(home: Home, note: Note | str, *, here: Path | None = None) -> Saved:
+def finish_note(home: Home, note: Note) -> Saved:
     """Close an open loop, or take any other note out of force."""
-    note = ledger.find_note(home, note, here) if isinstance(note, str) else note
     with _changing(home, "note done", note) as (tx, old):
         return _save(
             tx, old, old if old.status == "done" else replace(old, status="done", pinned=False, updated=now())
@@ -121,10 +128,7 @@ def _in_force(note: Note) -> Note:
 
 def _check_reach(note: Note) -> None:
     if len(note.text) > MAX_CHARACTERS:
-        raise GaMemoryError(
-            f"The note is over the limit of {MAX_CHARACTERS:,} characters.",
-            "Keep the text in a file, and note its path and gist.",
-        )
+        raise TooLongError
     if note.scope == "session" and not note.session:
         raise GaMemoryError("A session note needs its session.", "Name it with --session ID.")
     if note.scope == "project" and not note.project:

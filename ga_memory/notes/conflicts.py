@@ -87,12 +87,6 @@ def overrules(later: str, earlier: str) -> bool:
     )
 
 
-def headword(definition: str) -> str:
-    """The term that a glossary entry explains, or "" if it names none."""
-    match = re.match(r"(.{1,60}?)(?:[:：=]| [-–—] | means | stands for |是指|指的是)", definition)
-    return match[1].strip(" *`\"'“”").casefold() if match else ""
-
-
 def _refuses(refused: frozenset[str], wanted: frozenset[str]) -> bool:
     """What is refused has to be the gist of what was wanted, not a word in passing."""
     return refused <= wanted and 2 * len(refused) >= len(_subject(wanted))

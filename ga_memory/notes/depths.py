@@ -1,4 +1,4 @@
-"""The two short views of a text: a catalog line of about 20 tokens, and an overview of about 60."""
+"""Short views of a text: its title, a catalog line of about 20 tokens, and an overview of about 60."""
 
 from __future__ import annotations
 
@@ -50,6 +50,12 @@ def title_of(text: str) -> str:
     """The first line that says something, without its Markdown."""
     lines = (_plain(line.strip())[1] for line in split_lines(text[:4000]))
     return shorten(next((line for line in lines if re.search(r"\w", line)), text[:200]), 80)
+
+
+def headword(definition: str) -> str:
+    """The term that a glossary entry explains, or "" if it names none."""
+    match = re.match(r"(.{1,60}?)(?:[:：=]| [-–—] | means | stands for |是指|指的是)", definition)
+    return match[1].strip(" *`\"'“”").casefold() if match else ""
 
 
 def catalog_line(note: Note) -> str:

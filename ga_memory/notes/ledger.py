@@ -67,10 +67,6 @@ def load_notes(home: Home, project: Path | None = None, *, retired: bool = False
     return read_notes(home, (Path(name) for shelf in found for name in sorted(note_files(shelf.folder))))
 
 
-def find_note(home: Home, name: str, project: Path | None = None) -> Note:  # Goes with its last caller.
-    return next(note for note in load_notes(home, project, retired=True) if note.id.startswith(name))
-
-
 def prepare(home: Home, draft: Note) -> Note:
     """Check and mask a draft, and name it. Drafts that say the same thing get the same id and path."""
     _check(draft)

@@ -11,7 +11,6 @@ from ga_memory.store.clock import now
 TYPES = ("note", "decision", "term", "todo", "lesson", "preference", "state")
 AUTHORS = ("user", "agent")
 SCOPES = ("session", "project", "global")
-STATUSES = ("active", "done", "superseded")
 DEPTHS = ("catalog", "overview", "full")
 HEARTBEAT_SOURCE = "heartbeat"
 
@@ -21,7 +20,8 @@ class Note:
     """A note. A draft needs only its text; storing it fills in `id`, `title` and `path`.
 
     `author`, `retired` and, for a project's notes, `project` follow from where the file lies.
-    `path` is the home's label for the file, and `line` the line on which `text` starts.
+    `status` is active, done or superseded. `path` is the home's label for the file, and
+    `line` the line on which `text` starts.
     `extra` holds the front matter that is not ours, so that rewriting a note keeps it.
     `written` is the file's time in nanoseconds, and `fault` what is wrong with its front matter.
     """

@@ -9,8 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ga_memory.notes import ledger
-from ga_memory.notes.conflicts import headword, overrules
-from ga_memory.notes.depths import title_of
+from ga_memory.notes.conflicts import overrules
+from ga_memory.notes.depths import headword, title_of
 from ga_memory.notes.model import TYPES, Note
 from ga_memory.notes.places import ledger_folder, note_files
 from ga_memory.store.errors import GaMemoryError

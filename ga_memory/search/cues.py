@@ -12,9 +12,6 @@ _MAX_KEYS = 60
 _KEY_TERMS = 3
 _LIST_MARKS = r"[,，、;；|/。]|\.(?: |$)| or |或者?"
 _QUOTED = r'["“「]([^"“”「」\n]{2,40})["”」]'
-_DEFINITION = (
-    r"[:：=＝(（]| [-–—] |——| (?:is|are|means|stands for|refers to) |指的是|是指|就是|表示|代表|即|指|是"
-)
 
 
 def cue_terms(text: str) -> list[str]:
@@ -37,8 +34,3 @@ def trigger_phrases(use_when: str) -> list[str]:
     items = [item for item in re.split(_LIST_MARKS, use_when) if item.strip()]
     is_list = all(len(cue_terms(item)) <= _KEY_TERMS + 2 * (not item.isascii()) for item in items)
     return [phrase for phrase in (items if is_list else re.findall(_QUOTED, use_when)) if as_about(phrase)]
-
-
-def defined_term(title: str) -> str:
-    """The term that a glossary entry defines, as in `SLA: ...` or `灰度是指...`."""
-    return re.split(_DEFINITION, title, maxsplit=1)[0] or title

@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from ga_memory.notes.depths import clip, gist, title_of
+from ga_memory.notes.depths import clip, gist, headword, title_of
 from ga_memory.notes.times import parse_time
 from ga_memory.notes.turns import parse_turns, turns_folder
 from ga_memory.search import cues
@@ -26,6 +26,7 @@ _PROSE = (".md", ".markdown", ".txt")
 _SCRIPTS = (".py", ".sh", ".ps1", ".js", ".mjs", ".ts", ".bat", ".cmd")
 _ABOUT_CHARACTERS = 400
 _OPENING_TOKENS = 24
+_LOOSE_DEFINITION = r"[＝(（]|——| (?:is|are|refers to) |就是|表示|代表|即|指|是"
 
 
 def read_documents(
@@ -75,7 +76,7 @@ def _note(home: Home, path: Path) -> Document:
     named = [] if path.stem.endswith(note.id) else [path.stem]
     time = note.updated.timestamp()
     recalled = note.type != "state" and not note.retired
-    phrases = [*tags, cues.defined_term(title)] if note.type == "term" else tags
+    phrases = [*tags, _defined_term(title)] if note.type == "term" else tags
     advice = note.type in ("lesson", "preference") or note.pinned
     return Document(
         note.layer,
@@ -98,6 +99,12 @@ def _note(home: Home, path: Path) -> Document:
         about=cues.as_about(f"{title} {text[:_ABOUT_CHARACTERS]}") if recalled and advice else "",
         whole_note=note,
     )
+
+
+def _defined_term(title: str) -> str:
+    """The term that a glossary entry defines, as in `SLA: ...` or `灰度是指...`."""
+    term = re.split("[(（]", headword(title))[0]
+    return term or re.split(_LOOSE_DEFINITION, title, maxsplit=1)[0] or title
 
 
 def _turns(path: Path) -> Iterator[Document]:

@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from ga_memory.search.refresh import Reach, refresh
 from ga_memory.search.schema import FORMAT, TABLES, is_busy
-from ga_memory.store.errors import GaMemoryError
+from ga_memory.store.errors import BusyError
 from ga_memory.store.home import Home
 from ga_memory.store.version import VERSION
 
@@ -21,6 +21,7 @@ T = TypeVar("T")
 
 _DAMAGE = (sqlite3.DatabaseError, UnicodeDecodeError, JSONDecodeError)
 _PATIENCE_SECONDS = 600
+_BACKGROUND_PATIENCE_SECONDS = 4
 _QUICK_PATIENCE_SECONDS = 0.5
 # Another release may split text or mask secrets differently.
 _RELEASE = zlib.crc32(VERSION.encode()) >> 1
@@ -49,9 +50,7 @@ def ask(
             break
         except _DAMAGE as error:
             if is_busy(error):
-                raise GaMemoryError(
-                    "Another ga-memory command is updating the search index.", "Try again when it has ended."
-                ) from None
+                raise BusyError(home.root) from None
             if any(word in str(error) for word in ("readonly", "unable to open", "disk is full")):
                 break
             with suppress(OSError):
@@ -74,8 +73,9 @@ def _connect(home: Home, quick: bool) -> sqlite3.Connection:
     # SQLite would create the file readable by all. Its journal takes the file's mode.
     with suppress(FileExistsError):
         os.close(os.open(index_path(home), os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
-    patience = _QUICK_PATIENCE_SECONDS if quick else _PATIENCE_SECONDS
-    return sqlite3.connect(index_path(home), timeout=patience, isolation_level=None)
+    patience = _BACKGROUND_PATIENCE_SECONDS if home.background else _PATIENCE_SECONDS
+    timeout = _QUICK_PATIENCE_SECONDS if quick else patience
+    return sqlite3.connect(index_path(home), timeout=timeout, isolation_level=None)
 
 
 def _ask_in_memory(home: Home, answer: Callable[[sqlite3.Connection], T]) -> T:

@@ -105,8 +105,10 @@ def _parse_line(line: str, project: str) -> Turn:
     except (ValueError, RecursionError):
         found = None
     if not isinstance(found, dict):
-        raise ValueError("it is not one JSON object")
+        raise ValueError("it is not one JSON object (each turn takes one line, with no list around them)")
     for name in ("session", "turn"):
+        if isinstance(found.get(name), float) and found[name].is_integer():
+            found[name] = int(found[name])
         if type(found.get(name)) not in (str, int) or found[name] == "":
             raise ValueError(f'"{name}" must be a string or a whole number')
     if found.get("role") not in ROLES:

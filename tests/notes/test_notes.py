@@ -153,3 +153,8 @@ def test_any_note_reads_back_and_its_views_are_short(parts, tag, source):
     assert (read.id, read.text, read.tags, read.created) == (note.id, note.text, note.tags, note.created)
     assert estimate_tokens(catalog_line(note)) <= 20
     assert estimate_tokens("\n".join([catalog_line(note), *overview(note.text).lines()])) <= 60
+
+
+@pytest.mark.parametrize("size", [1_000_001, 4_000_001])
+def test_an_oversized_note_is_refused(cli, size):
+    assert "1,000,000" in cli("note", "add", "-", stdin=b"x" * size, expect=1).err

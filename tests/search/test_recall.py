@@ -101,3 +101,9 @@ def test_a_warm_index_needs_no_parser(filled):
 
 def test_a_pointer_to_nothing_triggers_nothing(filled):
     assert recall(filled, "a haunting", quick=True) == []
+
+
+def test_a_term_is_triggered_by_its_whole_name(cli):
+    cli("note", "add", "数据指纹：文件内容的哈希", "--type", "term")
+    assert cli("recall", "核对数据指纹", "--quick", "--json").json["results"]
+    assert not cli("recall", "导出数据", "--quick", "--json").json["results"]
