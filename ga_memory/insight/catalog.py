@@ -14,6 +14,8 @@ from ga_memory.store.text import decode_or_none, shorten
 
 CATALOG_TITLE = "# SOP catalog (written by `ga-memory index`; edits here are lost)"
 _SUFFIXES = (".md", ".py", ".sh", ".ps1", ".js", ".txt")
+# Hidden, or a name that a line of text cannot hold. Stray bytes in a name arrive as surrogates.
+_UNLISTED = re.compile(r"^[._\s]|\s\.md$|[\x00-\x1f\ud800-\udfff]")
 _HEAD_CHARACTERS = 4000
 _USE_WHEN = re.compile(r"^[->* \t]*(?:Use when|description|适用|触发)\**[ \t]*[:：]\**(.+)", re.MULTILINE)
 _FIRST_WORDS = re.compile(r"^(?!#!|# *-\*-|import |from |---)[#\"'/ \t]*(\w.*)", re.MULTILINE)
@@ -49,7 +51,7 @@ def describe(home: Home, paths: Iterable[Path], read: Callable[[Path], bytes | N
 
 
 def _is_listed(home: Home, path: Path) -> bool:
-    return not path.name.startswith((".", "_")) and path not in (home.l1, home.l2, home.notes, home.l4)
+    return not _UNLISTED.search(path.name) and path not in (home.l1, home.l2, home.notes, home.l4)
 
 
 def front_page(folder: Path) -> Path | None:

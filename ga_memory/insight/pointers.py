@@ -56,8 +56,9 @@ def ghosts(tx: Transaction, lines: list[Line], l2_text: str) -> list[Ghost]:
     return [
         Ghost(name, number)
         for number, line in enumerate(lines, 1)
-        for name in dict.fromkeys(_pointers_on(line))
-        if not exists(name, line)
+        for name, label in dict(_pointers_on(line)).items()
+        # What looks like a label may be the start of a file's name, as in `流程：报销.md`.
+        if not exists(name, line) and not (label and exists(label + name, line))
     ]
 
 
@@ -68,13 +69,16 @@ def _on_disk(tx: Transaction, name: str) -> bool:
     return any(tx.exists(Path(os.path.normpath(path))) for path in paths)
 
 
-def _pointers_on(line: Line) -> Iterator[str]:
-    """In a list of L2 or L3 any lone name is a pointer; elsewhere only one that looks like a file's."""
+def _pointers_on(line: Line) -> Iterator[tuple[str, str]]:
+    """Names with their labels.
+
+    In a list of L2 or L3 any lone name is a pointer; elsewhere only one that looks like a file's.
+    """
     if line.kind == "rule":
         return
     for item in line.items:
         pointer = layout.as_pointer(item)
         if pointer is None:
-            yield from filter(layout.looks_like_file, layout.tokens(item))
+            yield from ((name, "") for name in layout.tokens(item) if layout.looks_like_file(name))
         elif layout.looks_like_file(pointer.name) or (line.kind != "other" and item not in layout.EMPTY_L2):
-            yield pointer.name
+            yield pointer.name, pointer.label

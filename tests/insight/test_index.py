@@ -1,4 +1,5 @@
 import re
+import sys
 
 import pytest
 
@@ -166,3 +167,33 @@ def test_the_encoding_and_line_ends_stay(owned, cli, encoding):
     text = owned.l1.read_bytes().decode(encoding)
     assert owned.l1.read_bytes() == text.encode(encoding)
     assert re.sub(r"L3\(auto\)[^\r\n]*\r\n", "", text) == OWNERS_L1.replace("\n", "\r\n")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse some of these names")
+@pytest.mark.parametrize(
+    "name",
+    [
+        "\udcb2\udccb_sop.md",
+        "a\nb.md",
+        "a|b.md",
+        "a (1.md",
+        "my notes (old).md",
+        " a .md",
+        "a`b.py",
+        "a: b.md",
+    ],
+)
+def test_a_file_with_an_odd_name_is_indexed_at_most_once(owned, cli, name):
+    write_files(owned.memory, {name: "# Odd"})
+    cli("index")
+    first = l1(owned)
+    assert cli("index", "--json").json["files_changed"] == 0
+    assert first.count("\n") == OWNERS_L1.count("\n") + 1
+    assert not [problem for problem in check_index(owned) if problem.kind == "unindexed"]
+    assert {problem.name for problem in check_index(owned)} == {
+        "书单",
+        "gone_sop",
+        "other_gone.py",
+        "tablet.py",
+        "missing_sop",
+    }

@@ -108,7 +108,8 @@ def test_a_second_kill_during_recovery_does_no_harm(filled, monkeypatch, on_wind
             write_files(filled.root, old)
             if faults.call_with_fault(lambda: change_three(filled), first, faults.kill) is None:
                 assert survived > 50
-                return record_property("faults", survived)
+                record_property("faults", survived)
+                return
             code = faults.call_with_fault(lambda: journal.recover_if_interrupted(filled), second, faults.kill)
             journal.recover_if_interrupted(filled)
             assert (snapshot(filled.root), len(history(filled))) in ((old, 0), (new, 1)), (first, second)
