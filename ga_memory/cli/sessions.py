@@ -110,12 +110,12 @@ def _show_compressed(app: App, result: Compressed) -> None:
     for one in result.archived:
         archives[Path(one.archive).name].append(one.session)
     for kept in result.kept:
-        reasons[kept.reason].append(Path(kept.log).name)
+        reasons["of the error below" if kept.code == "failed" else kept.reason].append(Path(kept.log).name)
     app.table(
         (Styled(name, "cyan"), counted(len(logs), "log"), _some(logs)) for name, logs in archives.items()
     )
     for reason, logs in reasons.items():
-        app.say(f"Left in place, since {reason}:\n", Styled(f"  {_some(logs, 10)}", "dim"))
+        app.say(f"Left in place because {reason}:\n", Styled(f"  {_some(logs, 10)}", "dim"))
 
 
 def _some(names: list[str], shown: int = 3) -> str:

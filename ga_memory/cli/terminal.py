@@ -12,6 +12,7 @@ import click
 
 from ga_memory.api.results import to_json
 from ga_memory.store.home import Listener
+from ga_memory.store.text import counted
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -39,8 +40,8 @@ def inert(text: str) -> str:
 
 
 def in_units(size: int) -> str:
-    name, unit = next((pair for pair in (("GB", 1e9), ("MB", 1e6)) if size >= pair[1]), ("KB", 1e3))
-    return f"{size / unit:.1f} {name}"
+    units = (("GB", 1e9), ("MB", 1e6), ("KB", 1e3))
+    return next((f"{size / unit:.1f} {name}" for name, unit in units if size >= unit), counted(size, "byte"))
 
 
 def print_json(document: object) -> None:

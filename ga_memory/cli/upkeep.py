@@ -31,21 +31,15 @@ def tidy(app: App, apply: bool, project: Path | None) -> object:
     `note restore` brings one back. SOPs and the user's standing wishes never age.
     """
     result = app.memory(project).tidy(apply=apply)
-    _show(app, [(found.kind, found.id, f"{found.path}: {found.message}") for found in result.findings])
-    _show(
-        app,
-        [
-            (m.step, m.id, f"{shorten(m.title, 60)} ({_STEPS[m.step].format(m.idle_days)})")
-            for m in result.moves
-        ],
-    )
-    moves = counted(len(result.moves), "note")
-    if result.moves:
-        app.say(
-            f"Moved {moves} down a layer."
-            if apply
-            else f"`ga-memory tidy --apply` moves {moves} down a layer."
+    rows = [(found.kind, found.id, f"{found.path}: {found.message}") for found in result.findings]
+    for move in result.moves:
+        rows.append(
+            (move.step, move.id, f"{shorten(move.title, 60)} ({_STEPS[move.step].format(move.idle_days)})")
         )
+    _show(app, rows)
+    if result.moves:
+        verb = "Moved" if apply and not app.home.dry_run else "`ga-memory tidy --apply` moves"
+        app.say(f"{verb} {counted(len(result.moves), 'note')} down a layer.")
     elif not result.findings:
         app.say(f"Nothing to tidy. {result.hot_set.describe()}")
     return result
