@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,8 +16,9 @@ from ga_memory.notes import ledger
 from ga_memory.notes.filing import plan_turns
 from ga_memory.notes.model import Note
 from ga_memory.notes.turns import Turn, clean, has_injection, inbox_paths, read_turns, session_paths, storable
+from ga_memory.search.notes import indexed_notes
 from ga_memory.store.clock import now
-from ga_memory.store.errors import GaMemoryError
+from ga_memory.store.errors import BusyError, GaMemoryError
 from ga_memory.store.formats import Format
 from ga_memory.store.home import Home
 from ga_memory.store.pause import require_writing
@@ -89,6 +91,9 @@ def _import(home: Home, path: Path, kind: Kind | None, project: Path | None, com
         notes.save()
         result = Imported(path, kinds, sum(file.notes for file in files), turns.total(), files)
         tx.summary = f"{amounts(result.notes, result.turns)} from {', '.join(kinds)}"
+    if result.notes and not home.dry_run:
+        with suppress(BusyError):
+            indexed_notes(home, project)  # Indexing them now spares the hooks of the next conversation.
     for advice in dict.fromkeys(filter(None, (store.kind.advice for store in stores))):
         home.listener.notice(advice)
     return result

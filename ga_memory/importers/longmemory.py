@@ -6,16 +6,17 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PureWindowsPath
 
 from ga_memory.importers.pieces import flatten, from_entry, labelled, sections, split, whole
-from ga_memory.importers.source import Item, Kind, Remark, SourceFile, date_in, holds
+from ga_memory.importers.source import Item, Kind, Remark, SourceFile, Store, date_in, holds
 from ga_memory.notes.model import Note
 from ga_memory.store.formats import Json
 from ga_memory.store.frontmatter import as_list
 
 _SHORTENED = r"\[L[12] ?(?:压缩|归档)版本\]"
-_OVERVIEW = r"(?:\.md)?\.overview\.md$"
+_OVERVIEW = re.compile(r"(?:\.md)?\.overview\.md$")
+_GENERATED = ("catalog.md", "domains.md")
 
 
 def _is_project_store(folder: Path) -> bool:
@@ -28,21 +29,15 @@ def _is_project_store(folder: Path) -> bool:
 
 
 def _read_project(file: SourceFile) -> Iterator[Item]:
-    name = file.path.name
-    if str(file.name) == "index.json" and _index(file):
+    store, name, folder = file.store, file.path.name, file.name.parent.name
+    if str(file.name) == "index.json" and (index := _index(store)):
         yield Remark("its dates, tags and summaries went into the notes")
-        yield from (
-            _from_index(file, entry) for note, entry in _index(file).items() if not _main_copy(file, note)
-        )
-    elif str(file.name) in ("catalog.md", "domains.md"):
-        yield from _derived(file)
-    elif (
-        re.search(_OVERVIEW, name)
-        and file.path.parent == file.root
-        and _main_copy(file, re.sub(_OVERVIEW, ".md", name))
-    ):
+        yield from (_from_index(file, entry) for note, entry in index.items() if not _main_copy(store, note))
+    elif str(file.name) in _GENERATED:
+        yield from _generated(file)
+    elif not folder and _OVERVIEW.search(name) and _main_copy(store, _OVERVIEW.sub(".md", name)):
         yield Remark("merged into its note")
-    elif file.name.parent.name in ("", ".archive") and (main := _main_copy(file, name)):
+    elif folder in ("", ".archive") and (main := _main_copy(store, name)):
         yield from _copy(file, main)
     else:
         yield from _as_it_is(file)
@@ -54,11 +49,11 @@ def _as_it_is(file: SourceFile) -> Iterator[Item]:
     yield from whole(file)
 
 
-def _main_copy(file: SourceFile, name: str) -> SourceFile | None:
+def _main_copy(store: Store, name: str) -> SourceFile | None:
     """The live note, unless compaction removed or shortened it."""
     if not name.endswith(".md"):
         return None
-    live, original = file.other(name), file.other(f".archive/{name}")
+    live, original = store.file(name), store.file(f".archive/{name}")
     return original if original and (not live or re.search(_SHORTENED, live.text[:1000])) else live
 
 
@@ -72,8 +67,8 @@ def _copy(file: SourceFile, main: SourceFile) -> Iterator[Item]:
 
 
 def _note(file: SourceFile) -> Iterator[Note]:
-    name, entry = file.path.name, _index(file).get(file.path.name, {})
-    overviews = filter(None, (file.other(f"{stem}.overview.md") for stem in (file.path.stem, name)))
+    name, entry = file.path.name, _index(file.store).get(file.path.name, {})
+    overviews = filter(None, (file.store.file(f"{stem}.overview.md") for stem in (file.path.stem, name)))
     extras = [
         line for found in overviews for line in found.text.split("\n") if line != f"### {file.path.stem}"
     ]
@@ -83,23 +78,22 @@ def _note(file: SourceFile) -> Iterator[Note]:
     added = "\n".join(line for line in dict.fromkeys(extras) if line not in file.text)
     tags = (*as_list(labelled(file.text, "标签", "Tags")), *as_list(entry.get("tags")))
     body = file.page.body + (f"\n\n## Overview\n{added}" if added else "")
-    for note in whole(file, body, tags=tags, retired=not file.other(name)):
+    for note in whole(file, body, tags=tags, retired=not file.store.file(name)):
         moment = date_in(labelled(file.text, "日期", "Date"), flatten(entry.get("date"))) or note.updated
         yield replace(note, created=moment, updated=moment)
 
 
-def _index(file: SourceFile) -> dict[str, Json]:
-    path = file.root / "index.json"
-    return _index_at(path, path.stat().st_mtime_ns) if path.is_file() else {}
-
-
 @lru_cache(maxsize=1)
-def _index_at(path: Path, modified: int) -> dict[str, Json]:
-    """The entries by file name. Every note asks, so it is parsed once."""
-    index = SourceFile(path.parent, path).other(path.name)
-    entries = index.json.get("entries") if index and isinstance(index.json, dict) else None
+def _index(store: Store) -> dict[str, Json]:
+    """The entries by file name. Every note asks, so it is built once."""
+    entries = _json(store, "index.json").get("entries")
     listed = [entry for entry in entries if isinstance(entry, dict)] if isinstance(entries, list) else []
-    return {PurePosixPath(flatten(entry.get("file")).replace("\\", "/")).name: entry for entry in listed}
+    return {PureWindowsPath(flatten(entry.get("file"))).name: entry for entry in listed}
+
+
+def _json(store: Store, name: str) -> Json:
+    file = store.file(name)
+    return file.json if file and isinstance(file.json, dict) else {}
 
 
 def _from_index(file: SourceFile, entry: Json) -> Note:
@@ -109,27 +103,20 @@ def _from_index(file: SourceFile, entry: Json) -> Note:
     return Note(text, tags=tuple(as_list(entry.get("tags"))), created=moment, updated=moment)
 
 
-def _derived(file: SourceFile) -> Iterator[Item]:
-    """A generated list. Lines that say something which the store's other files do not go to L4."""
-    others = (
-        path
-        for pattern in ("*.md", "*.json", ".archive/*.md", "domains/*.md")
-        for path in file.root.glob(pattern)
-    )
-    sources = [file.other(path.relative_to(file.root).as_posix()) for path in others]
-    known = {
-        word
-        for source in sources
-        if source and str(source.name) not in ("catalog.md", "domains.md")
-        for word in re.findall(r"\w+", f"{source.name} {source.text}".lower())
-    } | {"已归档"}
-    novel = [
-        line
-        for line in file.text.split("\n")
-        if not line.startswith("#") and not known.issuperset(re.findall(r"\b(?!\d+\b)\w+", line.lower()))
-    ]
+def _generated(file: SourceFile) -> Iterator[Item]:
+    """A list made from the other files. Lines that say something which those do not go to L4."""
+    store, known = file.store, {"已归档"}
+    for pattern in ("*.md", "*.json", ".archive/*.md", "domains/*.md"):
+        for path in store.root.glob(pattern):
+            if path.name not in _GENERATED and (other := store.file(path.relative_to(store.root).as_posix())):
+                known |= _words(f"{other.name} {other.text}")
+    novel = [line for line in file.text.split("\n") if not line.startswith("#") and _words(line) - known]
     yield Remark("generated from the other files")
     yield from whole(file, "\n".join(novel), retired=True)
+
+
+def _words(text: str) -> set[str]:
+    return {word for word in re.findall(r"\w+", text.lower()) if not word.isdigit()}
 
 
 def _read_global(file: SourceFile) -> Iterator[Item]:
@@ -137,8 +124,8 @@ def _read_global(file: SourceFile) -> Iterator[Item]:
     if name == "config.json":
         yield Remark("LongMemory's own settings")
     elif name == "catalog.md":
-        yield from _derived(file)
-    elif name == "triggers.json" and (domains := _keywords(file)):
+        yield from _generated(file)
+    elif name == "triggers.json" and (domains := _keywords(file.store)):
         lines = [f"- {domain}: {', '.join(words)}" for domain, words in domains.items()]
         yield from whole(file, "\n".join(["# Trigger words by domain", *lines]))
     elif file.name.match("domains/*.md"):
@@ -147,9 +134,8 @@ def _read_global(file: SourceFile) -> Iterator[Item]:
         yield from _as_it_is(file)
 
 
-def _keywords(file: SourceFile) -> dict[str, list[str]]:
-    triggers = file.other("triggers.json")
-    domains = triggers.json.get("domains") if triggers and isinstance(triggers.json, dict) else None
+def _keywords(store: Store) -> dict[str, list[str]]:
+    domains = _json(store, "triggers.json").get("domains")
     found = domains.items() if isinstance(domains, dict) else ()
     return {name: as_list(domain.get("keywords")) for name, domain in found if isinstance(domain, dict)}
 
@@ -159,7 +145,7 @@ def _lessons(file: SourceFile) -> Iterator[Note]:
     triggers = [as_list(entry.field("触发词", "Triggers?")) for entry in entries]
     claimed = {word.lower() for words in triggers for word in words}
     # A domain's keyword that no lesson names calls up the whole domain, as it did before.
-    shared = [word for word in _keywords(file).get(file.path.stem, []) if word not in claimed]
+    shared = [word for word in _keywords(file.store).get(file.path.stem, []) if word not in claimed]
     for entry, words in zip(entries, triggers, strict=True):
         tags = (file.path.stem, *words, *shared)
         yield from_entry(file, entry, dated=entry.field("来源", "Source"), type="lesson", tags=tags)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -31,13 +32,35 @@ class Remark:
 Item = Note | Turn | Remark
 
 
+class Store:
+    """A folder of one kind. Readers look its files up by name, often, so each is read once."""
+
+    def __init__(self, kind: Kind, root: Path) -> None:
+        self.kind = kind
+        self.root = root
+        self._files: dict[str, SourceFile | None] = {}
+
+    def file(self, name: str) -> SourceFile | None:
+        """The file at this path in the store, if it is there and holds text."""
+        if name not in self._files:
+            self._files[name], found = None, SourceFile(self, self.root / name)
+            with suppress(GaMemoryError, OSError):
+                if found.path.is_file() and self.contains(found.path) and found.text:
+                    self._files[name] = found
+        return self._files[name]
+
+    def contains(self, path: Path) -> bool:
+        """False for a link that leads out."""
+        return path.resolve().is_relative_to(self.root.resolve())
+
+
 class SourceFile:
     """A file of a store. `name` is its path in the store, in lower case."""
 
-    def __init__(self, root: Path, path: Path) -> None:
-        self.root = root
+    def __init__(self, store: Store, path: Path) -> None:
+        self.store = store
         self.path = path
-        self.name = PurePosixPath(path.relative_to(root).as_posix().lower())
+        self.name = PurePosixPath(path.relative_to(store.root).as_posix().lower())
 
     @cached_property
     def text(self) -> str:
@@ -64,16 +87,6 @@ class SourceFile:
     def modified(self) -> datetime:
         return local_time(self.path.stat().st_mtime)
 
-    def other(self, name: str) -> SourceFile | None:
-        """Another file of the store, if it is there and can be read."""
-        found = SourceFile(self.root, self.root / name)
-        try:
-            return (
-                found if found.path.is_file() and not leaves(self.root, found.path) and found.text else None
-            )
-        except (GaMemoryError, OSError):
-            return None
-
 
 class BinaryFileError(GaMemoryError):
     """A picture or the like, which is no failure to import."""
@@ -90,10 +103,6 @@ class Kind:
     recognises: Callable[[Path], bool]
     read: Callable[[SourceFile], Iterable[Item]]
     advice: str = ""
-
-
-def leaves(root: Path, path: Path) -> bool:
-    return not path.resolve().is_relative_to(root.resolve())
 
 
 def holds(folder: Path, *patterns: str) -> bool:

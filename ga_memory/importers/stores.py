@@ -12,7 +12,7 @@ from ga_memory.importers.dual_ledger import DUAL_LEDGER
 from ga_memory.importers.longmemory import GLOBAL_STORE, PROJECT_STORE
 from ga_memory.importers.openclaw import OPENCLAW
 from ga_memory.importers.pieces import whole
-from ga_memory.importers.source import BinaryFileError, Item, Kind, Remark, SourceFile, leaves
+from ga_memory.importers.source import BinaryFileError, Item, Kind, Remark, SourceFile, Store
 from ga_memory.importers.tiered import TIERED
 from ga_memory.store.errors import GaMemoryError
 
@@ -28,12 +28,6 @@ _USUAL_PLACES = (
 )
 _MACHINERY = frozenset({".git", ".hg", ".svn", ".ga_memory", "node_modules", "__pycache__", ".venv"})
 _CREDENTIALS = (".env", ".env.*", "*.pem", "*.key", "credentials*.json")
-
-
-@dataclass(frozen=True)
-class Store:
-    kind: Kind
-    root: Path
 
 
 @dataclass(frozen=True)
@@ -75,7 +69,7 @@ def read_all(path: Path, stores: list[Store]) -> Iterator[Reading]:
                 for name in sorted(os.listdir(path)):
                     yield from read_all(path / name, stores)
             elif store:
-                yield Reading(path, store.kind.name, list(store.kind.read(SourceFile(store.root, path))))
+                yield Reading(path, store.kind.name, list(store.kind.read(SourceFile(store, path))))
         except (GaMemoryError, OSError, RecursionError) as error:
             yield Reading(path, "", [Remark(str(error))], failed=not isinstance(error, BinaryFileError))
 
@@ -87,6 +81,6 @@ def _reason_to_skip(store: Store, path: Path) -> str:
         return "a tool's own files"
     if any(map(path.match, _CREDENTIALS)):
         return "credentials"
-    if path.is_symlink() and (not path.is_file() or leaves(store.root, path)):
+    if path.is_symlink() and not (path.is_file() and store.contains(path)):
         return "a link to somewhere else; import that separately"
     return "" if path.is_dir() or path.is_file() else "not a regular file"

@@ -1,4 +1,4 @@
-"""Damaged payloads, transcripts and settings."""
+"""Damaged payloads and settings."""
 
 import json
 
@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from ga_memory.hosts.failures import failure_log, failures
 from ga_memory.hosts.hooks import answer
-from ga_memory.importers.transcript import context_tokens, latest_reply
 from ga_memory.store.home import Home
 from tests.support.homes import write_files
 from tests.support.mutations import mutated
@@ -22,13 +21,6 @@ PAYLOAD = {
     "prompt": "Always use tabs.",
     "last_assistant_message": "Done.",
     "tool_input": {"file_path": "a.py"},
-}
-RECORD = {
-    "type": "assistant",
-    "uuid": "u",
-    "sessionId": "s",
-    "timestamp": "2026-03-01T10:00:00.000Z",
-    "message": {"content": [{"type": "text", "text": "Hello"}], "usage": {"input_tokens": 5}},
 }
 SETTINGS = {
     "model": "m",
@@ -48,15 +40,6 @@ def test_no_object_makes_a_hook_fail_or_block(home, tmp_path, event, payload):
     output = answer(Home(home.root, background=True), event, json.dumps(payload).encode())
     assert output.keys() <= {"hookSpecificOutput", "systemMessage"}
     assert failures(home) == []
-
-
-@given(st.lists(mutated(RECORD) | mutated(RECORD | {"type": "user"}), min_size=1, max_size=3))
-def test_no_record_breaks_a_transcripts_readers(cli, tmp_path, records):
-    path = (
-        write_files(tmp_path / "t", {"s.jsonl": "\n".join(map(json.dumps, [RECORD, *records]))}) / "s.jsonl"
-    )
-    assert isinstance(latest_reply(str(path)), str) and context_tokens(str(path)) >= 0
-    assert cli("sessions", "import", path, "--dry-run", "--json").json["turns"] >= 1
 
 
 @given(mutated(SETTINGS), st.sampled_from([None, 2, "\t"]))

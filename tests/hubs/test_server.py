@@ -12,11 +12,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
 import pytest
+from hypothesis import given
 
 from ga_memory.hubs.server import catalog, watching
 from ga_memory.store.frontmatter import parse_page
 from tests.support.homes import make_ga_home, write_files
 from tests.support.hubs import BLOCKED, INDEX, SCHEMA, skill_text
+from tests.support.mutations import mutated
 
 TOKEN = "ghp_" + "a8Kq2LmX9vB4nR7tY1cW5eZ3uH6jD0sF8gPo"
 SKILLS = {
@@ -227,6 +229,16 @@ def test_requests_are_bounded_and_queries_are_text(serve):
     assert hub.get("/", params={"q": "\0", "page": "9" * 99}).status_code == 200
     assert keys(hub, '"pdf* NEAR( OR -', top_k=10**30, env=7) == ["pdf"] and keys(hub, "?!") == []
     assert hub.post("/search", content='{"query": "\\ud800 pdf", "category": "\\ud800"}').status_code == 200
+
+
+def test_no_damaged_request_is_a_server_error(serve):
+    hub = serve(SKILLS)
+
+    @given(mutated({"query": "pdf", "top_k": 3, "category": "office", "env": {"os": "linux"}}))
+    def ask(request):
+        assert hub.post("/search", content=json.dumps(request)).status_code in (200, 400)
+
+    ask()
 
 
 def test_clients_that_arrive_together_all_get_the_scanned_answer(serve):
