@@ -41,7 +41,7 @@ def read_optional(path: Path) -> bytes | None:
 
 
 def create(path: Path, content: bytes | Path, mode: int | None) -> None:
-    """Write a new file from bytes or another file, and wait until it is on disk."""
+    """Write a new file from bytes or another file. It is safe from a power cut only after `sync_file`."""
     descriptor = os.open(
         path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, 0o666 if mode is None else PRIVATE
     )
@@ -51,8 +51,6 @@ def create(path: Path, content: bytes | Path, mode: int | None) -> None:
         else:
             with open(content, "rb") as source:
                 shutil.copyfileobj(source, target, _CHUNK)
-        target.flush()
-        os.fsync(descriptor)
     # All that Windows keeps of a mode is "read-only", which would bar us from replacing or removing the file.
     if mode is not None and not ON_WINDOWS:
         os.chmod(path, mode)
@@ -87,11 +85,19 @@ def _patiently(operation: Callable[..., None], *paths: Path) -> None:
     return operation(*paths)
 
 
+def sync_file(path: Path) -> None:
+    _sync(path, os.O_RDWR if ON_WINDOWS else os.O_RDONLY)
+
+
 def sync_folder(folder: Path) -> None:
     """Make the renames in a folder survive a power cut. Windows offers no way to do this."""
     if not ON_WINDOWS:
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+        _sync(folder, os.O_RDONLY)
+
+
+def _sync(path: Path, flags: int) -> None:
+    descriptor = os.open(path, flags)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -31,6 +31,7 @@ def commit(home: Home, manifest: Manifest, contents: Mapping[str, bytes | Path])
     try:
         folder.mkdir(parents=True, exist_ok=True)
         files.create(folder / "intent.tmp", manifest.encode(), files.PRIVATE)
+        files.sync_file(folder / "intent.tmp")
         files.replace(folder / "intent.tmp", folder / INTENT)
         files.sync_folder(folder)
         files.sync_folder(folder.parent)
@@ -91,15 +92,20 @@ def _staged(target: Path, manifest: Manifest, index: int) -> Path:
 def _stage(home: Home, manifest: Manifest, folder: Path, contents: Mapping[str, bytes | Path]) -> None:
     for label in manifest.new_folders:
         home.locate(label).mkdir(exist_ok=True)
+    written = []
     for index, step in enumerate(manifest.steps):
         target = _target(home, step)
         if step.after is not None:
-            files.create(_staged(target, manifest, index), contents[step.path], step.mode_after)
-            _read_back(_staged(target, manifest, index), step)
+            written.append(_staged(target, manifest, index))
+            files.create(written[-1], contents[step.path], step.mode_after)
+            _read_back(written[-1], step)
         if step.before is not None:
             if not target.exists():
                 raise ConflictError(step.path)
             _keep(target.resolve(), kept_copy(folder, index), step.mode_before)
+    # Syncing afterwards takes about half as long as syncing each file as it is written.
+    for path in written:
+        files.sync_file(path)
     files.sync_folder(folder)
 
 
@@ -108,8 +114,10 @@ def _keep(target: Path, copy: Path, mode: int | None) -> None:
     # On Windows a link cannot be removed while its file is open or read-only, which would block a rollback.
     if not files.ON_WINDOWS:
         with suppress(OSError):
-            return os.link(target, copy)
-    return files.create(copy, target, mode)
+            os.link(target, copy)
+            return
+    files.create(copy, target, mode)
+    files.sync_file(copy)
 
 
 def _swap(home: Home, manifest: Manifest, folder: Path) -> None:
@@ -182,6 +190,7 @@ def _put_back(copy: Path, target: Path, step: Step) -> None:
         staged = target.with_name(f".ga-memory-{copy.parent.name}-back.tmp")
         staged.unlink(missing_ok=True)
         files.create(staged, copy, step.mode_before)
+        files.sync_file(staged)
         files.replace(staged, target)
 
 

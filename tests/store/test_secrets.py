@@ -121,6 +121,12 @@ def test_a_labelled_value_is_masked_and_named(frame, value, name):
     assert mask_secrets(frame.format(value)) == frame.format(f"<{name}>")
 
 
+@pytest.mark.parametrize("shift", [-30, -10, -9, 0, 1])
+def test_a_value_at_the_edge_of_a_window_is_found_once(shift):
+    padding = "." * ((1 << 21) + shift - 1) + "\n"
+    assert mask_secrets(f"{padding}password={PASSWORD}\n").removeprefix(padding) == "password=<PASSWORD>\n"
+
+
 @pytest.mark.parametrize("text", INNOCENT)
 def test_examples_references_hashes_and_code_stay(text):
     assert find_secrets(text) == []

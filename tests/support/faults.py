@@ -6,6 +6,7 @@ A fault is called with the step that it strikes, just before that step would hap
 
 import ctypes
 import errno
+import itertools
 import os
 import sys
 import traceback
@@ -63,7 +64,8 @@ def file_in_use(step):
 
 def _refuse_space(step):
     if step.event == "fsync" and os.path.isfile(descriptor := step.arguments[0]):
-        os.ftruncate(descriptor, os.fstat(descriptor).st_size - 1)  # The data did not all fit.
+        with suppress(OSError):  # The data did not all fit.
+            os.truncate(f"/dev/fd/{descriptor}", os.fstat(descriptor).st_size - 1)
     elif step.event not in ("open", "os.mkdir", "os.link") or os.path.lexists(_new_name(step)):
         return
     raise OSError(errno.ENOSPC, "No space left on device")
@@ -92,7 +94,7 @@ def obey_permissions():
 def _hear(event, arguments):
     if not _watchers or (event != "open" and event not in _CHANGES):
         return
-    if event == "open" and (isinstance(arguments[0], int) or not arguments[2] & (os.O_WRONLY | os.O_RDWR)):
+    if isinstance(arguments[0], int) or (event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR)):
         return
     if "__pycache__" not in str(arguments[0]) and arguments[0] != os.devnull:
         _watchers[-1](Step(event, arguments))
@@ -144,17 +146,16 @@ def run_with_fault(arguments, number, fault, stdin=os.devnull):
 
 def call_with_fault(command, number, fault):
     """Return the exit code, or None if the command has no write step of that number."""
-    steps = []
+    steps = itertools.count()
 
     def count(step):
-        steps.append(step)
-        if len(steps) == number + 1:
+        if next(steps) == number:
             fault(step)
 
     def work():
         with watching(count):
             code = command() or 0
-        return code if len(steps) > number else _FAULT_NOT_REACHED
+        return code if next(steps) > number else _FAULT_NOT_REACHED
 
     code = wait(start(work)) if fault is kill else work()
     return None if code == _FAULT_NOT_REACHED else code

@@ -21,6 +21,7 @@ from ga_memory.store.secrets.labels import (
 from ga_memory.store.secrets.shapes import PHRASES, PRIVATE_KEY, TOKENS, WORDS, Shape
 from ga_memory.store.sieve import long_runs, places
 
+_WINDOW, _MARGIN = 1 << 21, 1 << 16
 _WORD_BYTES = bytes(chr(code).isalnum() or chr(code) in "_.:-" for code in range(128)).ljust(256, b"\0")
 _ASSIGNED = r"""(?a)(?<![\w\\-])([A-Za-z_][\w-]{1,60})[\\"'\]]{0,4} {0,9}([=:]) {0,9}[\\"'`]{0,4}\Z"""
 _NUMBER = (
@@ -42,11 +43,8 @@ def find_secrets(text: str) -> list[Secret]:
 
     Each is named for the variable that it is assigned to, else for its provider.
     """
-    plain = text.encode("ascii", "replace")
-    lower = plain.lower().decode("ascii")
-    spans = [*_shaped(text, plain), *in_addresses_and_headers(text, lower), *labelled(text, lower)]
     found: list[Secret] = []
-    for name, start, end in sorted(spans, key=lambda span: span[1]):
+    for name, start, end in sorted(_spans(text), key=lambda span: span[1]):
         if not found or start >= found[-1].end:
             found.append(Secret(name, start, end))
         elif end > found[-1].end:
@@ -66,6 +64,22 @@ def mask_secrets(text: str) -> str:
 def mask_personal_numbers(text: str) -> str:
     """Replace card numbers by `<CARD_NUMBER>`, and Chinese and US identity numbers by `<ID_NUMBER>`."""
     return re.sub(_NUMBER, _masked_number, text)
+
+
+def _spans(text: str) -> Iterator[Span]:
+    """The search makes several copies of what it reads, so a large text is read a window at a time."""
+    for first in range(0, len(text), _WINDOW):
+        offset = max(first - _MARGIN, 0)
+        part = text[offset : first + _WINDOW + _MARGIN]
+        plain = part.encode("ascii", "replace")
+        lower = plain.lower().decode("ascii")
+        for name, start, end in (
+            *_shaped(part, plain),
+            *in_addresses_and_headers(part, lower),
+            *labelled(part, lower),
+        ):
+            if first <= offset + start < first + _WINDOW:
+                yield name, offset + start, offset + end
 
 
 def _shaped(text: str, plain: bytes) -> Iterator[Span]:
