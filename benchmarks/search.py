@@ -71,8 +71,7 @@ class Writer:
         return f"---\ntype: {kind}\ntags: [{tag}]\n---\n{parts}\n"
 
 
-def build(home: Path, share: float, writer: Writer) -> float:
-    """Fill a home, and return the CPU seconds of its first search, which builds the index."""
+def build(home: Path, share: float, writer: Writer) -> None:
     turns = b"".join(
         writer.turn(number // _TURNS_PER_SESSION, number) for number in range(int(TURNS * share))
     )
@@ -82,7 +81,18 @@ def build(home: Path, share: float, writer: Writer) -> float:
     ledger.mkdir(parents=True, exist_ok=True)
     for number in range(int(NOTES * share)):
         (ledger / f"{number}.md").write_text(writer.note(), encoding="utf-8")
+
+
+def indexing_cost(home: Path) -> float:
+    (home / "memory" / ".ga_memory" / "search.sqlite3").unlink(missing_ok=True)
     return measure([*GA_MEMORY, "--home", home, "search", "project"]).cpu
+
+
+def check_indexing(targets: Targets, empty: Path, small: Path, large: Path) -> None:
+    rounds = [[indexing_cost(home) for home in (empty, small, large)] for _ in range(3)]
+    fixed, quarter, whole = map(statistics.median, zip(*rounds, strict=True))
+    print(f"       indexing took {whole:.1f} s of CPU")
+    targets.at_most("indexing 4 times as much, cost per item", (whole - fixed) / (quarter - fixed) / 4, 1.3)
 
 
 def ratio(ours: Callable[[], float], theirs: Callable[[], float], runs: int = 7) -> float:
@@ -171,11 +181,9 @@ def main() -> None:
             (arguments.keep or Path(scratch)) / name for name in ("large", "small", "empty")
         )
         if not large.exists():
-            fixed, quarter, whole = (build(*pair, writer) for pair in ((empty, 0), (small, 0.25), (large, 1)))
-            print(f"       indexing took {whole:.1f} s of CPU")
-            targets.at_most(
-                "indexing 4 times as much, cost per item", (whole - fixed) / (quarter - fixed) / 4, 1.3
-            )
+            for home, share in ((empty, 0), (small, 0.25), (large, 1)):
+                build(home, share, writer)
+        check_indexing(targets, empty, small, large)
         check_queries(targets, large, writer)
         check_upkeep(targets, large)
         check_additions(targets, large, empty, writer)
