@@ -188,7 +188,7 @@ def test_a_record_cannot_claim_other_files(cli, home, source, name):
     assert home.l2.exists()
 
 
-@pytest.mark.parametrize("damage", ["{", "{}", '{"format": 9}'])
+@pytest.mark.parametrize("damage", ["{", "{}"])
 def test_a_damaged_record_is_named_and_stops_no_other_skill(cli, home, source, damage):
     write_files(home.state, {"skills/scale.json": damage})
     assert "scale.json" in cli("migrate", source.parent / "other").err

@@ -57,7 +57,8 @@ def test_any_saved_form_reads_like_the_clean_file(home, tmp_path, encoding, newl
 
 def test_without_front_matter_the_folder_names_it_and_the_opening_describes_it(home, tmp_path):
     [skill] = skills_in(
-        home, write_files(tmp_path, {"plain/SKILL.md": "# Title\n\nSorts the\nmail.\n\nMore."})
+        home,
+        write_files(tmp_path, {"plain/SKILL.md": "# Title\n\n**Version:** 1.0\n\nSorts the\nmail.\n\nMore."}),
     )
     assert (skill.name, skill.description) == ("plain", "Sorts the mail.")
 

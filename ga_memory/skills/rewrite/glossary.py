@@ -70,6 +70,9 @@ _TOOL_WORDS = frozenset(word for meaning in _MEANINGS for word in meaning.words.
 _TOOL_NOUNS = (" tool", " Tool", "工具")
 _IN_BACKTICKS = re.compile(r"`(Bash|Read|Write|Edit|Task|Agent|Skill|Grep|Glob|web_search)([`(])")
 _USING = re.compile(r"(?:\b(?:[Uu]se|[Uu]sing|[Cc]all|via|with)|用) ?$", re.ASCII)
+_DELEGATES = re.compile(
+    r"(?:ispatch|[Ss]pawn|aunch)\w* (?:[\w-]+ ){0,3}sub-?agents?\b|(?:启动|派)\w{0,6}子代理"
+)
 _SKILL_NAME = re.compile(r"[`*/$:](?<![\w.]/)([a-z0-9]+(?:-[a-z0-9]+)+)(?![\w/-]|\.\w)", re.ASCII)
 _SKILL_NOUN = re.compile(r" skill\b|技能")
 
@@ -96,6 +99,8 @@ def map_tools(draft: Draft) -> None:
             equivalent = (draft.words.chinese and meaning.chinese) or meaning.english
             equivalent = equivalent.format(slug=draft.placement.slug)
             entries.append(f"{'/'.join(names).replace('mcp__', 'mcp__*')} → {equivalent}")
+    if _DELEGATES.search(draft.entry.body) and not any("subagent" in entry for entry in entries):
+        entries.append(draft.words.subagents)
     if entries:
         draft.note(draft.words.tools.format(draft.words.semicolon.join(entries)))
 

@@ -25,6 +25,8 @@ class Tree:
     def __init__(self, slug: str, paths: Iterable[str]) -> None:
         self.root = tree_of(slug)
         self.files = frozenset(paths)
+        self.names = frozenset(name for path in self.files for name in path.split("/"))
+        self.has_python = any(path.endswith(".py") for path in self.files)
         self._stored = {"": self.root}
         self._taken: set[str] = set()
         self._reserved: dict[str, str] = {}

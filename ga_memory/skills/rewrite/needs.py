@@ -61,7 +61,7 @@ def declared_needs(fields: dict[str, Any]) -> Needs:
 def find_needs(draft: Draft) -> Needs:
     """The examples on a page count only where neither the front matter nor a script tells."""
     declared, seen = declared_needs(draft.skill.page.fields), draft.placement.capabilities
-    own = {PurePosixPath(name).stem for path in draft.tree.files for name in path.split("/")}
+    own = {PurePosixPath(name).stem for name in draft.tree.names}
     setup = "".join(_SETUP_SECTION.findall(draft.skill.page.body)[:3])
 
     def foreign(names: Iterable[str], present: Container[str]) -> list[str]:
@@ -109,8 +109,7 @@ def _installed(setup: str) -> list[str]:
 
 def _runners(draft: Draft) -> list[str]:
     """The programs with which the page runs the skill's own scripts."""
-    own = {PurePosixPath(path).name for path in draft.tree.files}
-    return [run[1] for run in _RUNNER.finditer(draft.skill.page.body) if run[2] in own]
+    return [run[1] for run in _RUNNER.finditer(draft.skill.page.body) if run[2] in draft.tree.names]
 
 
 def _distinct(names: Iterable[str]) -> list[str]:

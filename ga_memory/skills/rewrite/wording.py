@@ -32,6 +32,7 @@ class Wording:
     files: str = "Files: `{}/`. Paths are written for your working folder, `temp/`."
     missing: str = "Named here, but not among the skill's files: {}"
     tools: str = "Tools: {}"
+    subagents: str = "subagents → see the SOP `subagent`"
     related: str = "Skills named here: {}"
     secrets: str = "Secrets were taken out. When a step needs one, ask the user to set its variable: {}"
     hooks: str = "Hooks: its host ran these by itself; here, run them when they apply. See the top of `{}`."
@@ -74,6 +75,7 @@ CHINESE = Wording(
     files="文件: `{}/`。文中路径均以工作目录 `temp/` 为起点。",
     missing="文中提到但技能未附带: {}",
     tools="工具对应: {}",
+    subagents="子代理 → 见 SOP `subagent`",
     related="文中提到的技能: {}",
     secrets="密钥已移除，用到时请让用户设置环境变量: {}",
     hooks="钩子: 原宿主会自动执行，这里需在相应时机自行执行，见 `{}` 开头。",

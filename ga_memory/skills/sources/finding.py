@@ -27,6 +27,10 @@ _MATERIAL = frozenset(
 _DOCSTRING = re.compile(r"""(?:[ \t]*(?:#.*)?\r?\n)*[ru]?(\"\"\"|''')([\s\S]*?)\1""")
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
 _PROSE_PARAGRAPH = re.compile(r"^(?![#|<`~=-]|!\[|\[!)[> ]*(\S.*(?:\n[^\s#|<`*-].*)*)", re.MULTILINE)
+# Such as "**Version:** 1.0", which many pages have under their title.
+_DATA_LINE = re.compile(
+    r"\**(?:version|status|author|date|created|updated|licen[cs]e|版本|作者|状态|日期)\**[:：]", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -177,5 +181,6 @@ def with_plain_line_ends(text: str) -> str:
 def opening(body: str) -> str:
     """The first paragraph of prose, for a skill that does not describe itself."""
     before_code = re.split("```|~~~", body[:4000].replace("\r\n", "\n"), maxsplit=1)[0]
-    paragraph = _PROSE_PARAGRAPH.search(before_code)
+    paragraphs = _PROSE_PARAGRAPH.finditer(before_code)
+    paragraph = next((found for found in paragraphs if not _DATA_LINE.match(found[1])), None)
     return shorten(mask_secrets(_LINK.sub(r"\1", paragraph[1])), 300) if paragraph else ""

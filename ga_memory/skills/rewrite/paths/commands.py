@@ -40,7 +40,7 @@ _PROJECT_COMMANDS = [
 
 def mend_commands(draft: Draft, document: Document, folders: Folders) -> None:
     _mend_project_commands(draft, document, folders)
-    if any(path.endswith(".py") for path in draft.tree.files):
+    if draft.tree.has_python:
         _mend_module_runs(draft, document, folders)
         _mend_imports(draft, document, folders)
         _mend_import_paths(draft, document, folders)

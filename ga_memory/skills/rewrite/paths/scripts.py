@@ -73,7 +73,7 @@ class _Script:
         for climb in _CLIMBING_JOIN.finditer(text):
             name = climb[1]
             slug = self.draft.placement.slug if name in self.locator.own_names else self.locator.sibling(name)
-            if slug and f"/{name}/" not in self._all_paths:
+            if slug and name not in self.draft.tree.names:
                 self.document.replace(*climb.span(1), tree_of(slug))
 
     def _joins_ours(self, join: Join, place: Place) -> bool:
@@ -161,10 +161,6 @@ class _Script:
     def _installs(self, place: Place) -> bool:
         """An installer's target is the other host's folder, and it may well empty that first."""
         return "/" not in place.stored and (self.draft.teaches or bool(_INSTALLER.search(self.document.path)))
-
-    @cached_property
-    def _all_paths(self) -> str:
-        return "".join(f"/{path}/" for path in self.draft.tree.files)
 
     @cached_property
     def _assigned(self) -> set[str]:
