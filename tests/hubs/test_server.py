@@ -134,11 +134,12 @@ def test_a_large_hub_finds_additions_in_the_background(serve, folder, monkeypatc
     assert any(keys(hub, "scans") for _ in range(20_000))
 
 
-def test_a_search_that_runs_out_of_time_still_gives_its_best_match(serve, monkeypatch):
+def test_out_of_time_a_search_gives_its_best_match_and_the_index_is_whole(serve, monkeypatch):
     monkeypatch.setattr(catalog, "_SETTLE_SECONDS", 0)
     monkeypatch.setattr(watching.Watcher, "_watch", lambda self: None)
     hub = serve({"a/SKILL.md": skill_text("pdf"), "b/SKILL.md": skill_text("other")})
     assert keys(hub, "pdf") == ["pdf"] and hub.get("/stats").json()["unscanned"] == 1
+    assert set(downloads(hub)) == {"pdf", "other"}
 
 
 def test_secrets_are_stripped_everywhere(serve):

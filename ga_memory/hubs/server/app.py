@@ -80,14 +80,11 @@ def _stats(catalog: Catalog, request: Request, body: Reply) -> Response:
 
 
 def _index(catalog: Catalog, request: Request, body: Reply) -> Response:
-    if wanted := request.headers.get(WANTED_HEADER):
-        batches = iter([list(filter(None, [catalog.shelf.by_key(wanted)]))])
-    else:
-        catalog.settle()
-        batches = catalog.shelf.served()
-    return StreamingResponse(
-        protocols.index_chunks(map(catalog.served, batches)), media_type="application/json"
-    )
+    """Skills are scanned as it is sent, since a client would take a partial index for the whole."""
+    wanted = request.headers.get(WANTED_HEADER)
+    batches = [[catalog.shelf.by_key(wanted)]] if wanted else catalog.shelf.batches()
+    chunks = protocols.index_chunks(catalog.served(batch) for batch in batches)
+    return StreamingResponse(chunks, media_type="application/json")
 
 
 def _download(catalog: Catalog, request: Request, body: Reply) -> Response:

@@ -15,9 +15,8 @@ from ga_memory.hubs.model import Card, Query
 from ga_memory.scan.model import Finding
 
 UNSCANNED, WITHHELD = "unscanned", "withheld"
-_SERVED = "verdict IN ('pass', 'warn')"
 _CHUNK = 1 << 20
-_BATCH = 500
+_BATCH = 25
 _TABLES = f"""
     PRAGMA journal_mode = OFF;
     PRAGMA cache_size = -100000;
@@ -99,10 +98,10 @@ class Shelf:
         where = "verdict != ? AND ? IN ('', category) ORDER BY key LIMIT ? OFFSET ?"
         return self._listings(where, WITHHELD, category, limit, offset)
 
-    def served(self) -> Iterator[list[Listing]]:
-        """All that are served, a batch at a time."""
+    def batches(self) -> Iterator[list[Listing]]:
+        """Every listing, a few at a time."""
         last = -1
-        while batch := self._listings(f"number > ? AND +{_SERVED} ORDER BY number LIMIT ?", last, _BATCH):
+        while batch := self._listings("number > ? ORDER BY number LIMIT ?", last, _BATCH):
             last = batch[-1].number
             yield batch
 
