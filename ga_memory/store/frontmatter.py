@@ -47,7 +47,9 @@ def parse_page(text: str) -> Page:
 
 
 def render_page(fields: Mapping[str, object], body: str) -> str:
-    head = yaml.safe_dump(dict(fields), allow_unicode=True, sort_keys=False, width=1 << 20)
+    # PyYAML writes U+0085 as a line break, which reads back as a space, unless it has to escape it.
+    unescaped = "\\x85" not in repr(fields)
+    head = yaml.safe_dump(dict(fields), allow_unicode=unescaped, sort_keys=False, width=1 << 20)
     return f"---\n{head}---\n{body}"
 
 

@@ -62,6 +62,7 @@ def test_no_front_matter_loses_the_body(pieces):
 
 
 @given(st.dictionaries(st.sampled_from(["title", "source"]), st.text(), min_size=1), st.text())
+@example({"title": "\x85"}, "")
 def test_rendered_pages_read_back(fields, body):
     page = parse_page(render_page(fields, body))
     assert (page.fields, page.body) == (fields, body)
