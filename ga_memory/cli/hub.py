@@ -201,7 +201,9 @@ def _say_result(app: App, result: HubResult) -> None:
 
 
 @command(
-    "serve", group=hub, example="ga-memory hub serve ./team-skills --host 0.0.0.0 --token-env TEAM_TOKEN"
+    "serve",
+    group=hub,
+    example="ga-memory hub serve ./skills\nga-memory hub serve ./skills --host 0.0.0.0 --token-env TOKEN",
 )
 @click.argument("folder", type=click.Path(path_type=Path))
 @click.option(

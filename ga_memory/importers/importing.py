@@ -51,29 +51,33 @@ class Imported:
 
 def import_store(home: Home, path: Path, *, kind: str | None = None, project: Path | None = None) -> Imported:
     """Import another system's memory, as global notes or as those of `project`."""
+    path = _existing(path)
+    if kind is None and path.suffix == ".jsonl":
+        raise GaMemoryError(
+            f"{path} looks like a transcript.", "Use `ga-memory sessions import`, or --kind plain."
+        )
     return _import(home, path, KINDS[kind] if kind else None, project, "import")
 
 
 def import_transcripts(home: Home, path: Path) -> Imported:
     """Record the turns of a Claude Code transcript, or of all those below a folder."""
-    if (path.is_dir() and not TRANSCRIPTS.recognises(path)) or (
-        path.is_file() and path.suffix.lower() != ".jsonl"
-    ):
+    path = _existing(path)
+    if not (TRANSCRIPTS.recognises(path) if path.is_dir() else path.suffix.lower() == ".jsonl"):
         raise GaMemoryError(
             f"{path} holds no transcript.", "Give a .jsonl file, or a folder in ~/.claude/projects."
         )
     return _import(home, path, TRANSCRIPTS, None, "sessions import")
 
 
-def _import(home: Home, path: Path, kind: Kind | None, project: Path | None, command: str) -> Imported:
-    require_writing(home)
+def _existing(path: Path) -> Path:
     path = Path(os.path.realpath(os.path.expanduser(path)))
     if not path.exists():
         raise GaMemoryError(f"{path} does not exist.", "Check the path and try again.")
-    if kind is None and path.suffix == ".jsonl":
-        raise GaMemoryError(
-            f"{path} looks like a transcript.", "Use `ga-memory sessions import`, or --kind plain."
-        )
+    return path
+
+
+def _import(home: Home, path: Path, kind: Kind | None, project: Path | None, command: str) -> Imported:
+    require_writing(home)
     stores = find_stores(path, kind)
     memory = home.memory.resolve()
     if path.is_relative_to(memory) or (path.is_dir() and any(memory.is_relative_to(s.root) for s in stores)):
@@ -82,8 +86,10 @@ def _import(home: Home, path: Path, kind: Kind | None, project: Path | None, com
         )
     kinds = list(dict.fromkeys(store.kind.name for store in stores))
     readings, files = list(read_all(path, stores)), []
+    origins = _storable_turns(readings)
     with writing(home, command) as tx:
-        turns, notes = _plan_turns(tx, readings), _Notes(tx, project)
+        turns = Counter(origins[turn] for turn in plan_turns(tx, _unrecorded(home, origins)))
+        notes = _Notes(tx, project)
         for done, reading in enumerate(readings, 1):
             name = reading.path.relative_to(path if path.is_dir() else path.parent).as_posix()
             files.append(_report(name, reading, notes.plan(reading), turns[reading.path]))
@@ -103,15 +109,14 @@ def amounts(notes: int, turns: int) -> str:
     return " and ".join(counted(count, noun) for count, noun in ((notes, "note"), (turns, "turn")) if count)
 
 
-def _plan_turns(tx: Transaction, readings: list[Reading]) -> Counter[Path]:
-    """Plan the turns that are new, and count them by file."""
-    files = {
+def _storable_turns(readings: list[Reading]) -> dict[Turn, Path]:
+    """Each turn, masked, with its file."""
+    return {
         turn: reading.path
         for reading in readings
         for item in reading.items
         if isinstance(item, Turn) and (turn := storable(item))
     }
-    return Counter(files[turn] for turn in plan_turns(tx, _unrecorded(tx.home, files)))
 
 
 def _unrecorded(home: Home, turns: Iterable[Turn]) -> Iterator[Turn]:
@@ -119,9 +124,8 @@ def _unrecorded(home: Home, turns: Iterable[Turn]) -> Iterator[Turn]:
     distinct: dict[tuple[str, str], Turn] = {}
     for turn in turns:
         distinct.setdefault((turn.session, turn.key), turn)
-    paths = [
-        path for session in {session for session, _ in distinct} for path in session_paths(home, session)
-    ]
+    sessions = {session for session, _ in distinct}
+    paths = [path for session in sessions for path in session_paths(home, session)]
     stored = (turn for path in [*paths, *inbox_paths(home)] for _, turn in read_turns(path))
     twins = Counter(_wording(turn) for turn in stored if (turn.session, turn.key) not in distinct)
     for turn in distinct.values():

@@ -45,7 +45,7 @@ def fetch(client: Client, skill: SkillId, folder: Path) -> Fetched:
         return Fetched(f"{address.url}#{start}{inside}", _own_name(place))
     path = _open(client, folder) / place
     if not os.path.exists(path):
-        raise HubError(f"The hub no longer has {place}.", "Search the hub again.")
+        raise HubError(f"The hub has nothing at {place}.", "Search the hub again.")
     return _fetch_sop(path, folder) if is_sop else Fetched(str(path), _own_name(place))
 
 
