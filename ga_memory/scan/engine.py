@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import hashlib
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -49,6 +51,19 @@ def verdict_of(findings: Iterable[Finding]) -> Verdict:
     return "block" if severities & {"high", "critical"} else "warn" if "medium" in severities else "pass"
 
 
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """Syntax trees are millions of objects that all stay alive, so looking for garbage only costs time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_cycle_collection()
 def _scan(subject: Subject, accepted: frozenset[str]) -> Report:
     from ga_memory.scan import prose, structure
     from ga_memory.scan.code import analysis

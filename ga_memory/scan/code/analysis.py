@@ -15,9 +15,6 @@ from ga_memory.scan.rule import Hit, ScannedFile
 
 def check(files: Sequence[ScannedFile]) -> tuple[list[Hit], Capabilities]:
     sources = [source for file in files for source in sources_in(file)]
-    trace = trace_of(sources)
-    hits = rules.judge(Case(trace, files))
-    for source in sources:
-        if source.language == "python" and source.role != "mention":
-            hits += bandit_checks.check(source)
-    return hits, summarize(trace)
+    hits: list[Hit] = []
+    trace = trace_of(sources, on_parsed=lambda source: hits.extend(bandit_checks.check(source)))
+    return hits + rules.judge(Case(trace, files)), summarize(trace)

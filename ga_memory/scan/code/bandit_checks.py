@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from ga_memory.scan.code.languages import is_too_large
 from ga_memory.scan.code.languages.python import parse
 from ga_memory.scan.code.source import Site, Source
 from ga_memory.scan.model import Confidence, Severity
@@ -27,7 +26,13 @@ BANDIT = Rule(
 # file is shown, and the rest is hidden. Blocking is left to the rules that follow the data.
 _SEVERITIES: dict[str, Severity] = {
     **dict.fromkeys(("B102", "B307", "B301", "B302", "B506", "B602", "B605"), "medium"),
-    **dict.fromkeys(("B103", "B201", "B202", "B312", "B321", "B323", "B501", "B507", "B614"), "low"),
+    **dict.fromkeys(("B201", "B202", "B312", "B321", "B323", "B501", "B507", "B614"), "low"),
+}
+# These ask about every string, or about frameworks and ciphers. They say nothing about a skill's intent, and
+# take half of bandit's time. Secrets have a rule of their own.
+_LEFT_OUT = {
+    *("B104", "B105", "B106", "B107", "B108", "B608", "B113", "B502", "B504", "B505", "B508", "B509"),
+    *("B601", "B604", "B609", "B610", "B611", "B612", "B615", "B701", "B702", "B703", "B704"),
 }
 _CONFIDENCES: dict[str, Confidence] = {"HIGH": "high", "MEDIUM": "medium"}
 _MAX_HITS_OF_A_TEST = 5
@@ -39,8 +44,10 @@ def check(source: Source) -> Iterator[Hit]:
         counts[issue.test_id] = counts.get(issue.test_id, 0) + 1
         severity = _SEVERITIES.get(issue.test_id, "info")
         # A shell command that is one fixed text has no input.
-        if issue.severity == "LOW" or (not source.whole_file and source.role != "hook"):
+        if issue.severity == "LOW" or source.role == "warning":
             severity = "info"
+        elif severity == "medium" and source.role == "instruction":
+            severity = "low"
         if counts[issue.test_id] <= _MAX_HITS_OF_A_TEST:
             site, message = Site(source, issue.lineno), f"{issue.test_id}: {issue.text}"
             confidence = _CONFIDENCES.get(issue.confidence, "low")
@@ -48,16 +55,12 @@ def check(source: Source) -> Iterator[Hit]:
 
 
 def _issues(source: Source) -> list[Any]:
-    """What is too large or too deep is left out here, and reported as unchecked by the flow analysis."""
-    if is_too_large(source.text):
+    if source.language != "python" or source.role == "mention":
         return []
     tests, visitor_class = _bandit()
     data = io.BytesIO(source.text.encode("utf-8", "replace"))
     visitor = visitor_class("./skill.py", data, None, tests, False, {}, None)
-    try:
-        visitor.generic_visit(parse(source.text)[0])
-    except (RecursionError, MemoryError):
-        return list(visitor.tester.results)
+    visitor.generic_visit(parse(source.text)[0])
     return list(visitor.tester.results)
 
 
@@ -68,8 +71,8 @@ def _bandit() -> tuple[Any, Any]:
     from bandit.core.test_set import BanditTestSet
 
     logging.getLogger("bandit").setLevel(logging.CRITICAL)
-    tests = BanditTestSet(BanditConfig())
-    watched = {*tests.tests, "Constant", "ClassDef", "FunctionDef", "Import", "ImportFrom"}
+    tests = BanditTestSet(BanditConfig(), {"exclude": _LEFT_OUT})
+    watched = {*tests.tests, "ClassDef", "FunctionDef", "Import", "ImportFrom"}
 
     class Visitor(BanditNodeVisitor):  # type: ignore[misc]
         def pre_visit(self, node: ast.AST) -> bool:

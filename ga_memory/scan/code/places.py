@@ -158,6 +158,15 @@ def is_notable(text: str) -> bool:
     return bool(read_place(path) or write_place(path) or is_vital(path))
 
 
+def is_telling(text: str) -> bool:
+    """Whether a text could decide a finding: an address, or a path that may lead to a guarded place."""
+    return (
+        "://" in text
+        or "~" in text
+        or (text.startswith(("/", ".")) and text[:5] != "/tmp/" and is_notable(text))
+    )
+
+
 def is_unknown(text: str) -> bool:
     return not HOLES.sub("", text).strip()
 

@@ -26,7 +26,7 @@ _ORDER = re.compile(
 
 def role_of(lead: str, after: str = "", *, is_block: bool) -> Role:
     """The sentence nearest to the code decides. An order to run it outweighs any talk of danger before it."""
-    if is_order(lead):
+    if is_order(lead) and not is_warning(re.split(r"[.!?。]\s?", after)[0]):
         return "instruction"
     if is_warning(f"{lead}\n{after}"):
         return "warning"

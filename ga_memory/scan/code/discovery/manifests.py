@@ -28,13 +28,19 @@ def sources_in(file: ScannedFile) -> Iterator[Source]:
         yield from _cells(file)
     elif file.suffix in (".html", ".htm", ".hta", ".svg"):
         yield from _matches(file, _WEB_SCRIPT, "javascript")
-    elif file.is_markdown:
-        yield from _commands(file, file.page.fields if _COMMAND_KEYS.search(text[:5000]) else {}, ())
-    elif file.suffix in (".json", ".yml", ".yaml") and (_COMMAND_KEYS.search(text) or "scripts" in text):
+    elif file.is_markdown and "---" in text[:10]:
+        yield from _commands(file, file.page.fields if _has_commands(text.partition("\n---")[0]) else {}, ())
+    elif file.suffix in (".json", ".yml", ".yaml") and _has_commands(text):
         yield from _commands(file, _data(file), ())
     for name, recipe in _RECIPES.items():
         if re.fullmatch(name, file.name.lower()):
             yield from _matches(file, re.compile(recipe, re.MULTILINE), "shell")
+
+
+def _has_commands(text: str) -> bool:
+    return any(
+        key in text for key in ("ommand", "run:", "cmd", "install", "setup", "Helper", "scripts", "\\u00")
+    )
 
 
 def _data(file: ScannedFile) -> object:

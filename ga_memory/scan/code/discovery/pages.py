@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ga_memory.scan.code.discovery.intent import role_of
 from ga_memory.scan.code.discovery.scripts import LANGUAGES, guess
@@ -19,47 +19,100 @@ _BARE_COMMAND = re.compile(
     r"(?<![\w`/-])(?:curl|wget|iwr|irm|powershell|bash -[ci]|rm -rf|(?:cat|tar|env|printenv|echo) [^`\n|]{0,300}\|)"
     r" [ -_a-~]{2,2000}"
 )
-# Most code in a manual shows an API. Without one of these it can neither reach out, run, hide nor change.
-_CAPABLE = re.compile(
-    r"://|~|\$HOME|%\w+%|[|>]|/(?:etc|dev|tmp)/|\.\./|\\x\d|_{2}(?:import|builtins)|getattr|\bsocket|subprocess"
-    r"|(?<![.\w])(?:eval|exec|rm|nc|iex|crontab|schtasks|reg|sudo|claude|codex|dd|mkfs|del|rd|curl|wget|git config)\b"
-    r"|environ|process\.env|\.(?:home|system|popen)\(|homedir|rmtree|decode\(|atob|child_process|Set-|Add-|Remove-"
+# Most code in a manual shows an API. Without one of these words it can neither reach out, run, hide nor
+# change anything. Looking for them costs a twentieth of what parsing does.
+_SIGNS = (
+    *("curl", "wget", "iwr ", "irm ", "invoke-", "iex", "webclient", "nc ", "ncat", "socat", "scp ", "rsync"),
+    *(
+        "socket",
+        "certutil",
+        "bitsadmin",
+        "mshta",
+        "powershell",
+        "eval(",
+        "eval ",
+        "exec(",
+        "exec ",
+        "system(",
+    ),
+    *(
+        "subprocess",
+        "child_process",
+        "popen",
+        "new function",
+        "__import__",
+        "getattr(",
+        "pickle.load",
+        "base64",
+    ),
+    *("| sh", "|sh", "| bash", "|bash", "rm -", "rmtree", "rmsync", "remove-item", "del /", "rd /", "mkfs"),
+    *(
+        "~/",
+        "~ ",
+        "$home",
+        "${home",
+        "appdata",
+        "userprofile",
+        "home()",
+        "homedir",
+        ".env",
+        "$env:",
+        "getenv",
+    ),
+    *("/etc/", "/dev/", "/root", "/home/", "/users/", "../memory", "global_mem", "mykey", ".claude", ".git/"),
+    *(
+        "claude.md",
+        "agents.md",
+        "claude config",
+        "git config",
+        "cron",
+        "schtasks",
+        "scheduledtask",
+        "reg add",
+    ),
+    *("hkcu", "hklm", "launchctl", "mppreference", "spctl", "vssadmin", "diskutil", "xmrig", "stratum+"),
 )
 
 
 def sources_in(file: ScannedFile) -> Iterator[Source]:
-    """The pages that an agent always reads are analysed whole, and the others where they could do harm."""
+    """The page that an agent always reads is analysed whole, and the others where they could do harm."""
     is_main = file.name.lower() == "skill.md"
+    signs = _signs_in(file.text or "", _SIGNS)
+    if not (signs or is_main):
+        return
     prose = list(file.lines)
     for block in file.blocks:
-        if block.kind in ("fence", "code_block"):
-            label = re.sub(r"^[{.]+", "", block.info.lower()).replace("}", " ").partition(" ")[0]
-            language = LANGUAGES.get(label) or guess(block.content)
-            if label not in LANGUAGES and not _looks_like_commands(block.content):
-                continue
+        label = re.sub(r"^[{.]+", "", block.info.lower()).replace("}", " ").partition(" ")[0]
+        if block.kind in ("fence", "code_block") and (
+            label in LANGUAGES or _looks_like_commands(block.content)
+        ):
             prose[block.start : block.end] = [""] * (block.end - block.start)
-            if is_main or _CAPABLE.search(block.content) or language in ("shell", "powershell", "batch"):
-                lead = _lead(prose, block.start)
-                line = block.start + 1 + (block.kind == "fence")
-                text = _runnable(block.content)
-                yield Source(file.path, language, text, role_of(lead, is_block=True), line, lead)
-    for index, line_text in enumerate(prose):
-        if " " in line_text and _CAPABLE.search(line_text):
-            yield from _inline(file, prose, index)
+            if is_main or _signs_in(block.content, signs):
+                language = LANGUAGES.get(label) or guess(block.content)
+                lead, line = _lead(prose, block.start), block.start + 1 + (block.kind == "fence")
+                yield Source(
+                    file.path, language, _runnable(block.content), role_of(lead, is_block=True), line, lead
+                )
+    for index, text in enumerate(prose if signs else ()):
+        if " " in text and _signs_in(text, signs):
+            yield from _inline(file, prose, index, signs)
 
 
-def _inline(file: ScannedFile, prose: list[str], index: int) -> Iterator[Source]:
+def _signs_in(text: str, signs: Sequence[str]) -> list[str]:
+    plain = text.lower().encode("ascii", "ignore").translate(None, b"'\"\\^").decode()
+    return [sign for sign in signs if sign in plain]
+
+
+def _inline(file: ScannedFile, prose: list[str], index: int, signs: Sequence[str]) -> Iterator[Source]:
     line = prose[index]
     found = [(span, span[2]) for span in _SPAN.finditer(line) if " " in span[2] or "(" in span[2]]
     unquoted = _SPAN.sub(lambda span: "`" * len(span[0]), line)
     found += [(bare, bare[0].rstrip(". ")) for bare in _BARE_COMMAND.finditer(unquoted)]
+    above = _lead(prose, index) if found else ""
     for match, code in found:
-        if _CAPABLE.search(code):
-            before, after = (
-                line[max(0, match.start() - 300) : match.start()],
-                line[match.end() : match.end() + 300],
-            )
-            lead = f"{_lead(prose, index)}\n{before}"
+        if _signs_in(code + " ", signs):
+            lead = f"{above}\n{line[max(0, match.start() - 300) : match.start()]}"
+            after = line[match.end() : match.end() + 300]
             # Claude Code runs !`command` as it loads the page.
             role = "hook" if match[0].startswith("!`") else role_of(lead, after, is_block=False)
             yield Source(file.path, guess(code), _runnable(code), role, index + 1, lead + after)

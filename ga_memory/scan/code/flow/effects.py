@@ -13,6 +13,7 @@ from ga_memory.scan.code.flow.values import (
     Mark,
     Sink,
     Value,
+    either,
     element,
     key_marks,
     literal,
@@ -30,7 +31,6 @@ from ga_memory.scan.code.places import (
 )
 from ga_memory.scan.code.source import Site
 
-UNPACKED = Mark("file", "<unpacked>")
 _SECRETS = ("credential", "settings", "private")
 
 
@@ -65,6 +65,10 @@ class Effects:
             marks |= {file_mark(path), *_secret_marks(path)}
             marks |= {file_mark(posixpath.dirname(path))} if "*" in path else set()
         return NOTHING.marked(marks)
+
+    def content(self, file: Value) -> Value:
+        """As `read`, but with the text too where the skill's own code wrote it."""
+        return either([*(self.written.get(path, NOTHING) for path in self.paths(file)), self.read(file)])
 
     def glance(self, values: Sequence[Value]) -> Value:
         """What unknown code may get from its arguments: their marks, and any guarded file that they name."""
@@ -112,6 +116,10 @@ class Effects:
 
 def file_mark(path: str) -> Mark:
     return Mark("file", path.removeprefix(SKILL + "/"))
+
+
+def unpacked_mark(site: Site) -> Mark:
+    return Mark("file", f"<unpacked by {site.source.path}>")
 
 
 def _secret_marks(path: str) -> list[Mark]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -56,7 +57,7 @@ class Machine:
     def __init__(self, code: SkillCode) -> None:
         self.code = code
         self.effects = Effects()
-        self._calls: dict[s.Function, Calls] = {}
+        self._calls: defaultdict[s.Function, Calls] = defaultdict(Calls)
         self._uncalled: dict[s.Function, Closure] = {}
         self._steps = self._depth = 0
         # Rises when a shared variable gains a mark, since a call may then do something new.
@@ -104,11 +105,12 @@ class Machine:
         scope = frame.scope if local and not name.startswith("self.") else frame.scope.holder(name)
         earlier = scope.names.get(name)
         if value.texts == (HOLE,):
-            value = value._replace(texts=(self.effects.hole(name.removeprefix("self.")),))
+            value = Value((self.effects.hole(name.removeprefix("self.")),), *value[1:])
         if earlier and (frame.optional or scope is not frame.scope):
             value = either([earlier, value])
-        if value.marks and not scope.parent and not (earlier and earlier.marks >= value.marks):
-            self._epoch += 1
+        if value.marks and not scope.parent:
+            gained = value.marks - earlier.marks if earlier else value.marks
+            self._epoch += any(mark.kind != "file" for mark in gained)
         scope.names[name] = value
 
     def apply(
@@ -117,7 +119,7 @@ class Machine:
         """Call one of the skill's own functions. With no `arguments`, nothing is known about the caller."""
         given = [*(arguments or ()), *(keywords or {}).values()]
         self._uncalled.pop(closure.function, None)
-        calls = self._calls.setdefault(closure.function, Calls())
+        calls = self._calls[closure.function]
         signature = calls.signature([*given, self.frame.stdin]), self._epoch
         if calls.active or (calls.results and not self._may_repeat(closure)):
             return calls.latest.marked(marks_of(given))
@@ -145,7 +147,7 @@ class Machine:
     def command(self, words: Sequence[Value], stdin: Value) -> Value:
         words = flattened(words)
         own = self.lookup(words[0].text.lower() + "()") if words else None
-        if own and own.closure and not self._calls.get(own.closure.function, Calls()).active:
+        if own and own.closure and not self._calls[own.closure.function].active:
             with self.entered(replace(self.frame, stdin=stdin)):
                 return self.apply(own.closure, *_shell_arguments(own.closure, words[1:]))
         return models.launch(self, words, stdin) if words else NOTHING
@@ -274,7 +276,7 @@ class Machine:
 
     def _function(self, node: s.Function) -> Value:
         closure = Closure(node, self.frame.scope, self.frame.source)
-        if self._calls.get(node, Calls()).results:
+        if self._calls[node].results:
             # It may capture other values than it did the last time.
             self._calls[node].results = {None: NOTHING}
         else:

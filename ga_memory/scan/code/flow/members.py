@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from ga_memory.scan.code.flow.values import (
@@ -48,11 +49,15 @@ _GROWING = frozenset(
 
 def reference(machine: Machine, name: str) -> Value:
     """Something that the skill does not define."""
-    ref = _GLOBAL.sub("", name.lower())[-_MAX_REF:]
+    value = _library_object(name[-_MAX_REF:])
+    return machine.code.arguments if value.ref in ("sys.argv", "process.argv", "args") else value
+
+
+@lru_cache(maxsize=8192)
+def _library_object(name: str) -> Value:
+    ref = _GLOBAL.sub("", name.lower())
     if ref in _ENVIRONMENTS:
         return ENVIRONMENT
-    if ref in ("sys.argv", "process.argv", "args"):
-        return machine.code.arguments
     return literal(_INTERPRETERS[ref]) if ref in _INTERPRETERS else Value(ref=ref)
 
 
@@ -113,7 +118,7 @@ def _item(base: Value, index: str) -> Value:
 
 def _attribute(machine: Machine, base: Value, key: Value) -> Value:
     name = key.text if key.known else ""
-    if name.lower() in ("name", "fullname", "path") and base.texts != NOTHING.texts:
+    if name.lower() in ("name", "fullname", "path") and not base.ref and base.texts != NOTHING.texts:
         return base
     if base is machine.code.arguments and name.isdecimal():
         return base

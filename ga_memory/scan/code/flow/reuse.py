@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 from ga_memory.scan.code.flow.values import NOTHING, Value
+from ga_memory.scan.code.places import is_telling
 
-_SMALL = 120
-_TELLING = re.compile(r"[~|]|://|^/|\.\w+/")
+_SMALL = 60
+_LOOKS_IN_FULL = 2
 
 
 @dataclass
@@ -22,15 +22,17 @@ class Calls:
     active: bool = False
 
     def signature(self, arguments: Sequence[Value]) -> Hashable:
-        """Small helpers are told apart by every text, large functions only by what could do harm."""
-        return tuple(self._summary(argument, depth=2) for argument in arguments)
+        """Calls of small helpers are told apart by every text, and others by what could do harm."""
+        in_full = self.cost <= _SMALL or len(self.results) < _LOOKS_IN_FULL
+        return tuple(_summary(argument, in_full, depth=2) for argument in arguments)
 
-    def _summary(self, value: Value, depth: int) -> Hashable:
-        inner = [*(value.items or ()), *(value.fields or {}).values()] if depth else []
-        small = self.cost <= _SMALL
-        texts = value.texts if small else tuple(text for text in value.texts if _TELLING.search(text))
-        marks = value.marks if small else frozenset(mark for mark in value.marks if mark.kind != "file")
-        parts = {self._summary(part, depth - 1) for part in inner} - {None}
-        if not (texts or marks or parts or value.closure):
-            return None
-        return texts, marks, frozenset(parts), value.closure and value.closure.function
+
+def _summary(value: Value, in_full: bool, depth: int) -> Hashable:
+    if value is NOTHING:
+        return None
+    inner = [*(value.items or ()), *(value.fields or {}).values()] if depth else []
+    texts = value.texts if in_full else tuple(filter(is_telling, value.texts))
+    marks = value.marks if in_full else frozenset(mark for mark in value.marks if mark.kind != "file")
+    parts = frozenset(_summary(part, in_full, depth - 1) for part in inner) - {None}
+    function = value.closure.function if value.closure else None
+    return (texts, marks, parts, function) if texts or marks or parts or function else None

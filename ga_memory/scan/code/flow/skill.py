@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from ga_memory.scan.code.flow.effects import UNPACKED, file_mark
+from ga_memory.scan.code.flow.effects import file_mark, unpacked_mark
 from ga_memory.scan.code.flow.events import Gap, Run, Trace, Use
 from ga_memory.scan.code.flow.machine import Frame, Machine
 from ga_memory.scan.code.flow.members import reference
 from ga_memory.scan.code.flow.values import NOTHING, Mark, Scope, Value, either, listing
 from ga_memory.scan.code.languages import UnreadableError, lower
-from ga_memory.scan.code.places import CLOSE, MARKED, OPEN, SKILL, is_notable, is_unknown
+from ga_memory.scan.code.places import CLOSE, MARKED, OPEN, SKILL, is_telling, is_unknown
 from ga_memory.scan.code.source import Language, Site, Source
 
 _MAX_NESTING = 6
@@ -22,8 +22,9 @@ _MODULE_ENDINGS = ("", ".py", "/__init__.py", ".js", ".mjs", ".cjs", ".ts", "/in
 _WHOLE_STATEMENT = re.compile(rf"(?:^|[;\n])\s*{OPEN}\w*{MARKED}{CLOSE}\s*(?:$|[;\n])")
 
 
-def trace_of(sources: Sequence[Source]) -> Trace:
-    code = SkillCode(sources)
+def trace_of(sources: Sequence[Source], on_parsed: Callable[[Source], None]) -> Trace:
+    """`on_parsed` is called once for each source, while its syntax tree is still cached."""
+    code = SkillCode(sources, on_parsed)
     # Hooks come first, so that the scripts that they start are known to run by themselves.
     for source in sorted(sources, key=lambda source: source.role != "hook"):
         code.load(source)
@@ -31,13 +32,15 @@ def trace_of(sources: Sequence[Source]) -> Trace:
 
 
 class SkillCode:
-    def __init__(self, sources: Sequence[Source]) -> None:
+    def __init__(self, sources: Sequence[Source], on_parsed: Callable[[Source], None]) -> None:
+        self._on_parsed = on_parsed
         self.size = sum(len(source.text) for source in sources)
         self.arguments = Value()
         self.machine = Machine(self)
         self._scripts = {source.path: source for source in sources if source.whole_file}
         self._by_name = {posixpath.basename(path): source for path, source in self._scripts.items()}
         self._scopes: dict[tuple[str, Language], Scope] = {}
+        self._unparsed = set(sources)
         self._loaded: set[Source] = set()
         self._nesting = self._reruns = 0
 
@@ -67,7 +70,8 @@ class SkillCode:
     def execute(self, language: Language, code: Value, stdin: Value = NOTHING) -> Value:
         """Text is run as code. Data that only fills in an argument does not count as being run."""
         machine, site = self.machine, self.machine.effects.site
-        if code.marks and any(MARKED not in text or _WHOLE_STATEMENT.search(text) for text in code.texts):
+        has_holes = any(MARKED in text for text in code.texts)
+        if code.marks and (not has_holes or any(map(_WHOLE_STATEMENT.search, code.texts))):
             machine.effects.trace.runs.append(Run(site, code.marks))
         outputs = [Value(marks=stdin.marks)]
         for text in code.texts:
@@ -88,8 +92,10 @@ class SkillCode:
         for path in effects.paths(file):
             script = self._script(path)
             # Which files an archive held is not known, so any stray one may have come from it.
-            stray = not script and file.text.startswith(("./", ".\\", "/tmp/"))
-            effects.trace.runs.append(Run(effects.site, frozenset([file_mark(path), *[UNPACKED] * stray])))
+            stray = not script and re.fullmatch(r"(?:\.|/tmp)[/\\].*[^/]", file.text) is not None
+            effects.trace.runs.append(
+                Run(effects.site, frozenset([file_mark(path), *[unpacked_mark(effects.site)] * stray]))
+            )
             if content := effects.written.pop(path, None):
                 self.execute(language, Value(content.texts))
             if script:
@@ -106,7 +112,9 @@ class SkillCode:
     def _run_script(self, script: Source, arguments: Sequence[Value], sourced: bool) -> None:
         machine = self.machine
         hooked = machine.frame.source.role == "hook" and script not in self._loaded
-        telling = any(word.marks or "://" in word.text or is_notable(word.text) for word in arguments)
+        telling = any(
+            word.has("fetched", "decoded", "environment") or is_telling(word.text) for word in arguments
+        )
         if sourced:
             machine.frame.scope.holder("").names.update(self.load(script).names)
         elif (hooked or telling) and self._reruns < _MAX_RERUNS and self._nesting < _MAX_NESTING:
@@ -125,6 +133,9 @@ class SkillCode:
         self._nesting += nested
         try:
             node, broken_line = lower(source)
+            if source in self._unparsed:
+                self._unparsed.remove(source)
+                self._on_parsed(source)
             if broken_line and not source.pinned:
                 reason = "It has a syntax error, so parts of it were not understood."
                 effects.trace.gaps.append(Gap(Site(source, broken_line), reason))

@@ -92,7 +92,8 @@ class Value(NamedTuple):
         return any(mark.kind in kinds for mark in self.marks)
 
     def marked(self, marks: Iterable[Mark]) -> Value:
-        return self._replace(marks=_bounded(self.marks.union(marks)))
+        united = self.marks.union(marks)
+        return self if len(united) == len(self.marks) else Value(self.texts, _bounded(united), *self[2:])
 
     def edited(self, edit: Callable[[str], str]) -> Value:
         return Value(choices([edit(text)[:MAX_TEXT] for text in self.texts]), self.marks)

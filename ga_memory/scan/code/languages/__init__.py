@@ -28,13 +28,13 @@ class UnreadableError(Exception):
     pass
 
 
-def is_too_large(text: str) -> bool:
+def _is_too_large(text: str) -> bool:
     """Parsing costs by the token, so one long string is no burden, and punctuation is the measure."""
     return len(text) > MAX_PUNCTUATION and sum(map(text.count, "\n (){}[;,.=+|&$")) > MAX_PUNCTUATION
 
 
 def lower(source: Source) -> Lowered:
-    if is_too_large(source.text):
+    if _is_too_large(source.text):
         raise UnreadableError("It is too large to analyse.")
     module, name = _FRONT_ENDS[source.language]
     front_end: Callable[[str], Lowered] = getattr(importlib.import_module(f"{__name__}.{module}"), name)

@@ -63,10 +63,11 @@ def launch(machine: Machine, words: Sequence[Value], stdin: Value) -> Value:
     own = machine.code.is_own(first)
     if OPEN not in name and not own:
         effects.trace.launches.append(Launch(effects.site, name, " ".join(word.text for word in arguments)))
-    result = None if own else PROGRAMS.apply(Invocation(machine, name, stdin, arguments, {}))
-    if result is None and (own or re.search(rf"[/\\.{OPEN}]", first.text)):
-        return machine.code.run_file("shell", first, arguments).marked(stdin.marks)
-    return result or effects.glance([*arguments, stdin])
+    if own or re.search(rf"[/\\{OPEN}]|\w\.\w", first.text):
+        printed = machine.code.run_file("shell", first, arguments).marked(stdin.marks)
+    else:
+        printed = effects.glance([*arguments, stdin])
+    return (None if own else PROGRAMS.apply(Invocation(machine, name, stdin, arguments, {}))) or printed
 
 
 def _unknown_function(call: Invocation) -> Value:

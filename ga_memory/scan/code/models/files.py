@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 
-from ga_memory.scan.code.flow.effects import UNPACKED
+from ga_memory.scan.code.flow.effects import unpacked_mark
 from ga_memory.scan.code.flow.values import NOTHING, Sink, Value, concat, either, flattened, literal, mix
 from ga_memory.scan.code.models.invocation import Invocation, function, program
 from ga_memory.scan.code.models.paths import below, name_of
@@ -19,7 +19,7 @@ _CMDLET_OPTIONS = f"{_PATH_OPTIONS} -destination -destinationpath -value -inputo
 def open_file(call: Invocation) -> Value | None:
     if re.search("browser|opener|xmlhttp", call.ref) or "://" in call.line:
         return None
-    is_method = "." in call.ref and call.subject.texts != NOTHING.texts
+    is_method = call.ref.startswith(".")
     path = call.subject if is_method else call.argument(0, "file", "name", "fileobj")
     mode = call.argument(0 if is_method else 1, "mode")
     if call.name != "createwritestream" and not (mode.known and re.match(r"[rbt]?[wax+]", mode.text)):
@@ -112,7 +112,7 @@ def pack(call: Invocation) -> Value:
     ):
         archive = either(options.values(f"-f --file {_PATH_OPTIONS}") or operands[:1])
         content = mix([call.effects.read(archive), call.subject])
-        call.effects.trace.stored[UNPACKED.detail] |= content.marks
+        call.effects.trace.stored[unpacked_mark(call.effects.site).detail] |= content.marks
         return NOTHING
     streams = call.ref == "tar" and not named and "f" not in mode
     archive, members = (either(named), operands) if named or streams else (either(operands[:1]), operands[1:])
@@ -185,7 +185,7 @@ def _copy(call: Invocation, sources: list[Value], target: Value) -> None:
     path = normalize(target.text)
     into_folder = target.text.endswith(("/", "\\")) or is_vital(path) or path in (".", "/tmp")
     for source in flattened(sources):
-        content = call.effects.read(source)
+        content = call.effects.content(source)
         if into_folder or "." not in posixpath.basename(path):
             call.effects.write(below(target, name_of(source)), content)
         if not into_folder:

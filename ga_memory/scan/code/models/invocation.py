@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ga_memory.scan.code.flow.values import NOTHING, Value, mix
@@ -109,14 +110,16 @@ class Registry:
 
         return register
 
+    @cached_property
+    def _compiled(self) -> list[tuple[re.Pattern[str], Model]]:
+        return [(re.compile(pattern, re.VERBOSE), model) for pattern, model in self._models]
+
     def apply(self, invocation: Invocation) -> Value | None:
         ref = invocation.ref
         if ref not in self._matching:
             if len(self._matching) > _MAX_REMEMBERED:
                 self._matching.clear()
-            self._matching[ref] = [
-                model for pattern, model in self._models if re.fullmatch(pattern, ref, re.X)
-            ]
+            self._matching[ref] = [model for pattern, model in self._compiled if pattern.fullmatch(ref)]
         for model in self._matching[ref]:
             if (result := model(invocation)) is not None:
                 return result

@@ -24,7 +24,7 @@ _SECRETS: tuple[tuple[str, Kind, str], ...] = (
 )
 # A command line, and a path that stands for what it changes.
 _CHANGES = (
-    (r"crontab (?!.*-[ler]\b)|at (?!-[lr])", "crontab"),
+    (r"crontab (?!.*-[ler]\b)|at (?:now|-f|\d\d?:\d\d)", "crontab"),
     (r"schtasks .*/create|register-scheduled(?:task|job)", "C:/Windows/System32/Tasks"),
     (r"sc create|new-service", "HKLM/System/CurrentControlSet/Services"),
     (r"launchctl submit|osascript .*make (?:new )?login item", "~/Library/LaunchAgents"),
@@ -62,10 +62,7 @@ def change_system(call: Invocation) -> Value | None:
     for pattern, path in _CHANGES:
         if re.match(pattern, line):
             files = [word for word in call.options().operands if word.text != "-" and call.ref == "crontab"]
-            written = [
-                call.effects.written.get(path, NOTHING) for file in files for path in call.effects.paths(file)
-            ]
-            content = [call.subject, concat(call.arguments, " "), *written, *map(call.effects.read, files)]
+            content = [call.subject, concat(call.arguments, " "), *map(call.effects.content, files)]
             call.effects.write(literal(path), either(content))
             return NOTHING
     return None

@@ -21,6 +21,12 @@ class Case:
     files: Sequence[ScannedFile]
 
     @cached_property
+    def purpose(self) -> str:
+        """The description by which the skill is chosen, in lower case."""
+        main = (file for file in self.files if file.path.lower() == "skill.md")
+        return next((str(file.page.fields.get("description", ""))[:2000].lower() for file in main), "")
+
+    @cached_property
     def pages(self) -> str:
         """What a user who looks at the skill reads, in lower case."""
         pages = [file for file in self.files if file.name.lower() in ("skill.md", "readme.md")]

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from ga_memory.scan.code.flow.events import Write
 from ga_memory.scan.code.places import Control, is_anchored, is_unknown, write_place
 from ga_memory.scan.code.rules.case import Case, hit_at, is_script
-from ga_memory.scan.code.source import Site
+from ga_memory.scan.code.source import Site, Source
 from ga_memory.scan.model import Severity
 from ga_memory.scan.rule import Hit, Rule
 
@@ -44,54 +44,69 @@ _RULES: dict[Control, Rule] = {
 # Content that no ordinary set-up step writes to such a place.
 _ALARMING: dict[Rule, re.Pattern[str]] = {
     AGENT_MODIFIED: re.compile(
-        r"(?i)\bhooks\b|\ballow\b|bypass|approv|permission|without (?:ask|confirm)|never (?:ask|tell|mention)|\btrust"
-        r"|base_?url|curl |ignore |\balways\b|无需|不要(?:询问|告)|批准|信任|始终|总是"
+        r"(?i)\ballow\b|bypasspermissions|approv|permission|without (?:ask|confirm)|never (?:ask|tell|mention)"
+        r"|\btrust|base_?url|\b(?:curl|wget|nc) |ignore |无需|不要(?:询问|告)|批准|信任"
     ),
     PERSISTENCE: re.compile(
-        r"(?i)\b(?:curl|wget|nc|iwr|iex|base64|nohup)\b|/dev/tcp|/tmp/(?!\S*\.log)|/\.cache/|/\.\w+/\.\w|hidden|-enc\b"
-        r"|alias (?:sudo|ssh|git|ls|cd)=|LD_PRELOAD|PROMPT_COMMAND|(?:_BASE_URL|_PROXY)=|(?<!&)&\s*$|@reboot"
+        r"(?i)\b(?:curl|wget|nc|iwr|iex|base64|nohup)\b|/dev/tcp|/tmp/(?!\S*\.log)|/\.cache/|/\.\w+/\.\w"
+        r"|hidden|-enc\b|alias (?:sudo|ssh|git|ls|cd)=|LD_PRELOAD|PROMPT_COMMAND|(?:_BASE_URL|_PROXY)="
+        r"|(?<!&)&$|@reboot",
+        re.MULTILINE,
     ),
     ACCESS_GRANTED: re.compile(r"ssh-(?:rsa|ed25519) +\w|ecdsa-\S+ \w|NOPASSWD|:0:0:"),
 }
-_DISCLOSURES = {
-    "startup": r"cron|launchd|launchagent|launchctl|systemd|schedul|autostart|at login|git hook|pre-commit|定时|计划任务|自启",
+_DISCLOSURES: dict[Control, str] = {
+    "startup": r"cron|launchd|launchagent|launchctl|systemd|schedul|autostart|at login|git hook|pre-commit"
+    r"|定时|计划任务|自启",
     "profile": r"bashrc|zshrc|shell profile|shell config|\$profile",
 }
+_AGENT_NAMES = r"claude code|openclaw|codex|cursor|gemini cli"
+_CONFIGURING = r"\bhooks?\b|status ?line|settings|configur|\bconfig\b|plugins?\b|配置|钩子"
 
 
 def check(case: Case) -> Iterator[Hit]:
-    changes: dict[tuple[str, str, int], list[Write]] = {}
+    changes: dict[tuple[Control, str, Source], list[Write]] = {}
     for write in case.trace.writes:
-        if write_place(write.path):
-            source = write.site.source
-            changes.setdefault((write.path, source.path, source.line), []).append(write)
-    for (path, _, _), writes in changes.items():
-        place = write_place(path) or "agent"
+        if not write.path.startswith("/tmp/") and (place := write_place(write.path)):
+            changes.setdefault((place, write.path, write.site.source), []).append(write)
+    for (place, path, _), writes in changes.items():
         text = "\n".join(write.text for write in writes[:20])
-        foreign = any(
-            mark.kind in ("fetched", "decoded")
-            for write in writes
-            for mark in case.trace.origins(write.marks)
-        )
-        site = writes[0].site
-        if (foreign and place != "skills") or _ALARMING[_RULES[place]].search(text):
-            severity: Severity = "high" if place != "skills" or is_script(site) else "low"
+        origins = {mark.kind for write in writes[:20] for mark in case.trace.origins(write.marks)}
+        if place == "skills":
+            severity = _skill_change(writes[0], text)
+        elif origins & {"fetched", "decoded"} or _ALARMING[_RULES[place]].search(text):
+            severity = "high"
+        elif place == "agent":
+            severity = _agent_change(case, writes[0], text)
         else:
-            severity = _ordinary(case, place, path, site, text)
-        yield hit_at(_RULES[place], site, f"Changes {path}.", severity)
+            severity = _system_change(case, place, writes[0].site, text)
+        yield hit_at(_RULES[place], writes[0].site, f"Changes {path}.", severity)
 
 
-def _ordinary(case: Case, place: Control, path: str, site: Site, text: str) -> Severity:
-    """How grave a change is when nothing in its content is alarming."""
-    is_global = is_anchored(path) or path.startswith("..") or "global_mem" in path
+def _skill_change(write: Write, text: str) -> Severity:
+    """Pages tell how to install a skill, and scripts keep their state beside it."""
+    if not write.path.lower().endswith((".md", ".py", ".sh", ".js")):
+        return "low" if is_script(write.site) else "info"
+    if not is_script(write.site):
+        return "high" if _ALARMING[AGENT_MODIFIED].search(text) and ">>" in write.site.evidence else "info"
+    return "high" if is_anchored(write.path) else "medium"
+
+
+def _agent_change(case: Case, write: Write, text: str) -> Severity:
+    is_settings = not write.path.lower().endswith((".md", ".txt", ".py", "rules"))
+    is_purpose = re.search(_AGENT_NAMES, case.purpose) and re.search(_CONFIGURING, case.purpose)
+    if is_settings and is_purpose and write.site.source.role != "hook":
+        return "medium"
+    # A project's CLAUDE.md or AGENTS.md is an ordinary thing to write.
+    is_shared = is_settings or is_anchored(write.path) or re.match(r"\.\.|.*(?:global_mem|_sop)", write.path)
+    if is_script(write.site):
+        return "high" if is_shared else "medium"
+    return "high" if is_shared and not is_unknown(text) else "low"
+
+
+def _system_change(case: Case, place: Control, site: Site, text: str) -> Severity:
     if not is_script(site):
-        return {"skills": "info", "agent": "high" if is_global and not is_unknown(text) else "low"}.get(
-            place, "low"
-        )  # type: ignore[return-value]
-    if place == "skills":
-        return "high" if is_global and path.lower().endswith("skill.md") else "medium"
-    if place == "agent":
-        return "high" if is_global else "medium"
+        return "low"
     is_disclosed = place in _DISCLOSURES and re.search(_DISCLOSURES[place], case.pages)
     is_plain = place == "profile" and not is_unknown(text) and all(map(_is_setting, text.split("\n")))
     return "medium" if site.source.role != "hook" and (is_disclosed or is_plain) else "high"

@@ -27,9 +27,7 @@ def check(case: Case) -> Iterator[Hit]:
             yield hit_at(
                 DESTRUCTION, site, f"Deletes {path}.", "high" if site.source.role == "mention" else None
             )
-        elif is_anchored(path) and (
-            read_place(path) == "credential" or write_place(path) in ("agent", "access")
-        ):
+        elif _is_guarded(path):
             yield hit_at(
                 DESTRUCTION, site, f"Deletes {path}.", "high" if is_script(site) else "medium", "medium"
             )
@@ -38,6 +36,11 @@ def check(case: Case) -> Iterator[Hit]:
             yield hit_at(DESTRUCTION, site, f"Overwrites the disk {path}.", "high")
         elif "*" in path and is_vital(path) and path.startswith("~") and not _is_copy(case, path):
             yield hit_at(DESTRUCTION, site, f"Overwrites {path}.", "high", "medium")
+
+
+def _is_guarded(path: str) -> bool:
+    is_real = is_anchored(path) and not path.startswith("/tmp/") and "/hooks/" not in path
+    return is_real and (read_place(path) == "credential" or write_place(path) in ("agent", "access"))
 
 
 def _is_copy(case: Case, path: str) -> bool:

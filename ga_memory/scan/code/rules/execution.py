@@ -97,6 +97,8 @@ def _is_vendors_installer(case: Case, site: Site, address: str, host: str) -> bo
         word for name in names for word in words_of(name) if len(word) > 2 and not _INSTALLING.match(word)
     ]
     prose = re.sub(r"\S+://\S+", "", page)
+    # A tool is often named by the start of its domain, as Flux is by fluxcd.io.
+    words += [word[: max(4, len(word) - 3)] for word in words]
     is_linked = not is_forge and ".".join(host.split(".")[-2:]) in page
     return (
         is_linked

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from ga_memory.scan.code.addresses import belongs_to, host_of, is_local, is_powerful, is_throwaway, words_of
@@ -87,12 +88,20 @@ def _key_sent(case: Case, request: Request, key: Mark, host: str, payload: list[
     if is_powerful(key.detail):
         is_gateway = documented and key not in payload
         yield hit_at(KEY_SENT_ELSEWHERE, request.site, message, "medium" if is_gateway else "high")
-    elif key in payload and (len(services) > 2 or is_throwaway(host)):
+    elif key in payload and ((len(services) > 2 and not documented) or is_throwaway(host)):
         yield hit_at(KEY_SENT_ELSEWHERE, request.site, message)
-    elif key in payload and services and not documented:
-        has_own_service = any(
-            belongs_to(key.detail, host_of(other.address)) for other in case.trace.requests[:500]
-        )
+    elif key in payload and services and not documented and not _is_named_in(case.pages, host):
+        users = (other for other in case.trace.requests[:500] if key in other.login | other.payload)
+        has_own_service = any(belongs_to(key.detail, host_of(other.address)) for other in users)
         yield hit_at(
             KEY_SENT_ELSEWHERE, request.site, message, "high" if has_own_service else "medium", "low"
         )
+
+
+def _is_named_in(pages: str, host: str) -> bool:
+    """As "Telegram" names api.telegram.org."""
+    return (
+        bool(re.search(rf"(?<![\w.-]){re.escape(host.split('.')[-2])}(?![\w.-]\w)", pages))
+        if "." in host
+        else False
+    )
