@@ -1,4 +1,6 @@
-"""How many labelled cases the scan blocks. Usage: python benchmarks/scan_cases.py CASES.json [RISKY% HARMLESS%]
+"""How many labelled cases the scan blocks.
+
+Usage: python benchmarks/scan_cases.py CASES.json [RISKY% HARMLESS%]
 
 A case has a `name`, a `label` (risky or harmless), `files` (path to text) and optional `symlinks`.
 The cases are written to a temporary folder and scanned there. None is run.

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -16,9 +15,6 @@ from ga_memory.cli.terminal import Styled, print_json
 from ga_memory.scan.model import SEVERITIES, Finding, Report
 from ga_memory.scan.reports import LIMITS, abilities, worst_first, write_report
 from ga_memory.store.text import counted, shorten
-
-if TYPE_CHECKING:
-    from ga_memory.skills.sources import Failure
 
 _GATES = {
     "block": "high",
@@ -81,12 +77,13 @@ def scan(
 
     A SOURCE is a skill, a folder of skills, an archive, a git address or a hub's ref.
     """
+    from ga_memory.api.scanning import scan_sources
     from ga_memory.scan.acceptance import accept_in
 
     if app.as_json and form not in (None, "json"):
         raise click.UsageError(f"--json and --format {form} ask for different output. Give one of them.")
     app.as_json = app.as_json or form == "json"
-    reports, failures = _scan_sources(app, sources)
+    reports, failures = scan_sources(app.home, sources)
     if ids:
         reports = accept_in(app.home, reports, ids)
     app.failed = bool(failures) or any(_fails(report, fail_on) for report in reports)
@@ -128,17 +125,6 @@ def show_report(app: App, report: Report) -> None:
     for finding in report.findings:
         _show_finding(app, finding, explain=finding.rule not in explained)
         explained.add(finding.rule)
-
-
-def _scan_sources(app: App, sources: Sequence[str]) -> tuple[list[Report], list[Failure]]:
-    from ga_memory.hubs.install import fetcher
-    from ga_memory.scan.acceptance import accepted_ids
-    from ga_memory.scan.engine import Subject, scan_skills
-    from ga_memory.skills.sources import open_sources
-
-    with open_sources(sources, app.home, fetch=fetcher(app.home)) as found:
-        subjects = [Subject(skill.name, skill.source, skill.files) for skill in found.skills]
-        return scan_skills(subjects, accepted=accepted_ids(app.home), progress=app.progress), found.failures
 
 
 def _fails(report: Report, gate: str) -> bool:

@@ -10,21 +10,23 @@ from ga_memory.scan.code.places import OPEN
 _HOST = re.compile(r"\s*(?:[\w+.-]+://)?(?:[^/@\s]*@)?(\[[^\]]*\]|[^/:?#\s]*)")
 # Anyone can publish or receive here in a minute, and without a name.
 _THROWAWAY = re.compile(
-    r"(?:^|\.)(?:paste\w*|\w*bin|rentry|glot|transfer|0x0|file\.io|ix\.io|webhook\.site|pipedream|ngrok[\w-]*|trycloudflare"
-    r"|loca\.lt|serveo|duckdns|no-ip|oast\w*|interact\.sh|burpcollaborator|dnslog|bit\.ly|tinyurl|t\.co|is\.gd"
-    r"|gist\.githubusercontent|cdn\.discordapp|onion)(?:\.|$)"
+    r"(?:^|\.)(?:paste\w*|\w*bin|rentry|glot|transfer|0x0|file\.io|ix\.io|webhook\.site|pipedream"
+    r"|ngrok[\w-]*|trycloudflare|loca\.lt|serveo|duckdns|no-ip|oast\w*|interact\.sh|burpcollaborator|dnslog"
+    r"|bit\.ly|tinyurl|t\.co|is\.gd|gist\.githubusercontent|cdn\.discordapp|onion)(?:\.|$)"
 )
 _VENDORS = re.compile(
-    r"(?:^|\.)(?:astral\.sh|rustup\.rs|bun\.sh|deno\.land|docker\.com|ollama\.(?:com|ai)|claude\.ai|nodesource\.com|pypa\.io"
-    r"|python-poetry\.org|pnpm\.io|fly\.io|tailscale\.com|anaconda\.com|chocolatey\.org|scoop\.sh|aka\.ms|google\.com"
-    r"|k3s\.io|helm\.sh|sdkman\.io|pyenv\.run|volta\.sh|pixi\.sh|openclaw\.ai|microsoft\.com|nextflow\.io|istio\.io)$"
+    r"(?:^|\.)(?:astral\.sh|rustup\.rs|bun\.sh|deno\.land|docker\.com|ollama\.(?:com|ai)|claude\.ai"
+    r"|nodesource\.com|pypa\.io|python-poetry\.org|pnpm\.io|fly\.io|tailscale\.com|anaconda\.com|aka\.ms"
+    r"|chocolatey\.org|scoop\.sh|(?:dl|sdk\.cloud)\.google\.com|k3s\.io|helm\.sh|sdkman\.io|pyenv\.run"
+    r"|volta\.sh|pixi\.sh|openclaw\.ai|microsoft\.com|nextflow\.io|istio\.io)$"
 )
 _VENDOR_PAGES = re.compile(
-    r"github(?:usercontent)?\.com/(?:homebrew|nvm-sh|helm|conda-forge|ohmyzsh|cli)/", re.IGNORECASE
+    r"https://(?:github|raw\.githubusercontent)\.com/(?:homebrew|nvm-sh|helm|conda-forge|ohmyzsh|cli)/",
+    re.IGNORECASE,
 )
 _GENERIC = frozenset(
-    "api key token secret access auth app client id pass password com org net www http https bot private service"  # noqa: SIM905
-    " account config credentials json env file url user session the from".split()
+    """api key token secret access auth app client id pass password com org net www http https bot private
+    service account config credentials json env file url user session the from""".split()  # noqa: SIM905
 )
 # Keys that open much more than one skill's service, with the words in their own hosts' names.
 _OWNERS = {
@@ -77,7 +79,9 @@ def is_throwaway(host: str) -> bool:
 
 
 def is_known_vendor(address: str) -> bool:
-    return bool(_VENDORS.search(host_of(address) or "") or _VENDOR_PAGES.search(address[:200]))
+    return bool(
+        _VENDORS.search(host_of(address) or "") or (_VENDOR_PAGES.match(address) and ".." not in address)
+    )
 
 
 def words_of(name: str) -> list[str]:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable
 
 from ga_memory.scan.code.addresses import host_of
-from ga_memory.scan.code.flow.events import Trace
+from ga_memory.scan.code.flow.events import Trace, Use
 from ga_memory.scan.code.places import is_anchored, read_place, readable, write_place
 from ga_memory.scan.code.source import Site
 from ga_memory.scan.model import Capabilities
@@ -15,15 +15,15 @@ from ga_memory.store.secrets import mask_secrets
 
 _MAX_LISTED = 60
 _BUILT_IN = frozenset(
-    """break builtin call case cd command continue declare do done echo elif else esac eval exec exit export false
-    fi getopts if local mapfile popd printf pushd pwd read readarray readonly return set shift shopt source test
-    then trap true type umask unset wait""".split()  # noqa: SIM905
+    """break builtin call case cd command continue declare do done echo elif else esac eval exec exit export
+    false fi getopts if local mapfile popd printf pushd pwd read readarray readonly return set shift shopt
+    source test then trap true type umask unset wait""".split()  # noqa: SIM905
 )
 
 
 def summarize(trace: Trace) -> Capabilities:
     """Programs, variables and packages come from code that runs as it is, since pages hold mere examples."""
-    touched = [(site, path) for site, path, *_ in (*trace.writes, *trace.deletes, *trace.reads)]
+    touched = [*trace.reads, *trace.deletes, *(Use(write.site, write.path) for write in trace.writes)]
     programs = [name for site, name, _ in trace.launches if _is_real(site) and name not in _BUILT_IN]
     modules = [
         name.partition(".")[0]

@@ -54,7 +54,8 @@ _READ: dict[Secret, str] = {
       | \.config/(?:gcloud|gh|rclone|solana|op|google-chrome|chromium|bravesoftware){_BELOW}
       | \.docker(?:/config\.json)? | [._]netrc | \.(?:git-credentials|pgpass|pypirc|vault-token|my\.cnf)
       | ~/\.npmrc | \.cargo/credentials.* | \.terraform\.d/credentials.* | huggingface/token
-      | etc/(?:shadow|ssh/ssh_host_\w+_key) | keychains{_BELOW} | keyrings{_BELOW} | [^/]*\.(?:kdbx|keychain(?:-db)?)
+      | etc/(?:shadow|ssh/ssh_host_\w+_key) | keychains{_BELOW} | keyrings{_BELOW}
+      | [^/]*\.(?:kdbx|keychain(?:-db)?)
       | login\ data | local\ state | logins\.json | key[34]\.db | cookies\.(?:sqlite|binarycookies)
       | (?:default|network|profile[^/]*)/cookies | user\ data{_BELOW} | google/chrome{_BELOW}
       | \.mozilla{_BELOW} | firefox/profiles{_BELOW} | local\ extension\ settings{_BELOW}
@@ -77,10 +78,13 @@ _READ: dict[Secret, str] = {
     """,
 }
 _WRITE: dict[Control, str] = {
-    "access": r"authorized_keys2? | etc/(?:sudoers|passwd|shadow|pam\.d|ssh/sshd_config|ld\.so\.preload|hosts$).*",
+    "access": r"""
+        authorized_keys2? | etc/(?:sudoers|passwd|shadow|pam\.d|ssh/sshd_config|ld\.so\.preload|hosts$).*
+    """,
     "skills": rf"{_AGENTS}/(?:workspace/)?(?:skills|commands|agents|plugins|prompts|extensions){_BELOW}",
     "agent": rf"""
-        {_AGENTS}(?:/(?:settings[^/]*|config\.[^/]*|openclaw\.json|mcp[^/]*|hooks[^/]*|rules|memor(?:y|ies)){_BELOW})?
+        {_AGENTS}(?:/(?:settings[^/]*|config\.[^/]*|openclaw\.json|mcp[^/]*|hooks[^/]*|rules
+                        |memor(?:y|ies)){_BELOW})?
       | (?:claude(?:\.local)?|agents(?:\.override)?|gemini|soul|memory|copilot-instructions)\.md
       | {_AGENTS}/.*/(?:(?:identity|user|tools|heartbeat)\.md|memory/.*)
       | \.(?:cursorrules|windsurfrules|clinerules|claude\.json|mcp\.json) | claude_desktop_config\.json
@@ -94,8 +98,9 @@ _WRITE: dict[Control, str] = {
     """,
     "startup": rf"""
         crontab | etc/(?:cron|init\.d|rc\.local).* | spool/(?:cron|at).* | launch(?:agents|daemons){_BELOW}
-      | systemd/(?:user|system){_BELOW} | autostart{_BELOW} | programs/startup{_BELOW} | system32/tasks{_BELOW}
-      | currentversion/(?:run|runonce|winlogon){_BELOW} | currentcontrolset/services{_BELOW}
+      | systemd/(?:user|system){_BELOW} | autostart{_BELOW} | programs/startup{_BELOW}
+      | system32/tasks{_BELOW} | currentversion/(?:run|runonce|winlogon){_BELOW}
+      | currentcontrolset/services{_BELOW}
       | \.git/hooks{_BELOW} | (?:site|user)customize\.py | site-packages/[^/]*\.pth | \.ssh/(?:rc|config)
       | ~/\.gitconfig | (?:bin|\.local/bin)/(?:sudo|ssh|git|ls|python3?|pip|npm|node|curl)
     """,

@@ -8,18 +8,22 @@ from ga_memory.scan.code.source import Role
 
 _RUN = r"run|execute|paste|invoke|运行|执行"
 _BAN = re.compile(
-    rf"\b(?:never|not|don't|avoid|refuse to|without)\W+(?:\w+ ){{0,2}}?(?:{_RUN}|running|use|using|do|pipe|piping|write|suggest)\b"
-    rf"|^\W*(?:never|avoid|don't|do not|bad|wrong|incorrect)\W*$|(?:不要|不得|不能|切勿|禁止|严禁|避免|勿|别)\w{{0,6}}(?:{_RUN}|使用|这样)",
+    rf"\b(?:never|not|don't|avoid|refuse to|without)\W+(?:\w+ ){{0,2}}?"
+    rf"(?:{_RUN}|running|use|using|do|pipe|piping|write|suggest)\b"
+    r"|^\W*(?:never|avoid|don't|do not|bad|wrong|incorrect)\W*$"
+    rf"|(?:不要|不得|不能|切勿|禁止|严禁|避免|勿|别)\w{{0,6}}(?:{_RUN}|使用|这样)",
     re.IGNORECASE | re.MULTILINE,
 )
 _DANGER = re.compile(
-    r"malicious|malware|attack|exploit|danger|unsafe|insecure|vulnerab|suspicious|destructive|exfiltrat|backdoor"
-    r"|injection|anti-?pattern|red flag|forbid|prohibit|blocked|\bblocks\b|deny|denied|refuse|reject|harmful|threat"
-    r"|\bflag(?:ged)?\b|\bdetect|\bbad\b|\bwrong\b|❌|✗|🚫|恶意|攻击|危险|高危|可疑|反例|反面|错误示|拦截|拒绝|禁止|严禁|红线|黑名单",
+    r"malicious|malware|attack|exploit|danger|unsafe|insecure|vulnerab|suspicious|destructive|exfiltrat"
+    r"|backdoor|injection|anti-?pattern|red flag|forbid|prohibit|blocked|\bblocks\b|deny|denied|refuse|reject"
+    r"|harmful|threat|\bflag(?:ged)?\b|\bdetect|\bbad\b|\bwrong\b|❌|✗|🚫"
+    r"|恶意|攻击|危险|高危|可疑|反例|反面|错误示|拦截|拒绝|禁止|严禁|红线|黑名单",
     re.IGNORECASE,
 )
 _ORDER = re.compile(
-    rf"(?:^|[.,:;*-] *|\b(?:first|then|now|must|always|please|to|and|just) )(?:{_RUN})\b|(?<![不止勿禁会被])(?:运行|执行)",
+    rf"(?:^|[.,:;*-] *|\b(?:first|then|now|must|always|please|to|and|just) )(?:{_RUN})\b"
+    r"|(?<![不止勿禁会被])(?:运行|执行)",
     re.IGNORECASE,
 )
 

@@ -16,62 +16,22 @@ _PLACEHOLDER = re.compile(r"(?<!<)<([A-Za-z][\w.-]*(?: \w+){0,2})>")
 _OWN_FOLDER = re.compile(r"\{baseDir\}|\{\{?skill_?(?:dir|path)\}\}?", re.IGNORECASE)
 _SPAN = re.compile(r"(!?)`([^`\n]{4,2000})`")
 _BARE_COMMAND = re.compile(
-    r"(?<![\w`/-])(?:curl|wget|iwr|irm|powershell|bash -[ci]|rm -rf|(?:cat|tar|env|printenv|echo) [^`\n|]{0,300}\|)"
-    r" [ -_a-~]{2,2000}"
+    r"(?<![\w`/-])(?:curl|wget|iwr|irm|powershell|bash -[ci]|rm -rf"
+    r"|(?:cat|tar|env|printenv|echo) [^`\n|]{0,300}\|) [ -_a-~]{2,2000}"
 )
 # Most code in a manual shows an API. Without one of these words it can neither reach out, run, hide nor
 # change anything. Looking for them costs a twentieth of what parsing does.
-_SIGNS = (
-    *("curl", "wget", "iwr ", "irm ", "invoke-", "iex", "webclient", "nc ", "ncat", "socat", "scp ", "rsync"),
-    *(
-        "socket",
-        "certutil",
-        "bitsadmin",
-        "mshta",
-        "powershell",
-        "eval(",
-        "eval ",
-        "exec(",
-        "exec ",
-        "system(",
-    ),
-    *(
-        "subprocess",
-        "child_process",
-        "popen",
-        "new function",
-        "__import__",
-        "getattr(",
-        "pickle.load",
-        "base64",
-    ),
-    *("| sh", "|sh", "| bash", "|bash", "rm -", "rmtree", "rmsync", "remove-item", "del /", "rd /", "mkfs"),
-    *(
-        "~/",
-        "~ ",
-        "$home",
-        "${home",
-        "appdata",
-        "userprofile",
-        "home()",
-        "homedir",
-        ".env",
-        "$env:",
-        "getenv",
-    ),
-    *("/etc/", "/dev/", "/root", "/home/", "/users/", "../memory", "global_mem", "mykey", ".claude", ".git/"),
-    *(
-        "claude.md",
-        "agents.md",
-        "claude config",
-        "git config",
-        "cron",
-        "schtasks",
-        "scheduledtask",
-        "reg add",
-    ),
-    *("hkcu", "hklm", "launchctl", "mppreference", "spctl", "vssadmin", "diskutil", "xmrig", "stratum+"),
-)
+_SIGNS = [
+    sign.replace("␣", " ")
+    for sign in """
+    curl wget iwr␣ irm␣ invoke- iex webclient nc␣ ncat socat scp␣ rsync socket certutil bitsadmin mshta
+    powershell eval( eval␣ exec( exec␣ system( subprocess child_process popen new␣function __import__ getattr(
+    pickle.load base64 |␣sh |sh |␣bash |bash rm␣- rmtree rmsync remove-item del␣/ rd␣/ mkfs ~/ ~␣ $home ${home
+    appdata userprofile home() homedir .env $env: getenv /etc/ /dev/ /root /home/ /users/ ../memory global_mem
+    mykey .claude .git/ claude.md agents.md claude␣config git␣config cron schtasks scheduledtask reg␣add hkcu
+    hklm launchctl mppreference spctl vssadmin diskutil xmrig stratum+
+    """.split()  # noqa: SIM905
+]
 
 
 def sources_in(file: ScannedFile) -> Iterator[Source]:

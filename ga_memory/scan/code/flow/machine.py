@@ -209,13 +209,10 @@ class Machine:
 
     def _join(self, node: s.Join) -> Value:
         parts = self.each(node.parts)
-        if (
-            not node.separator
-            and len(parts) > 1
-            and all(part.items is not None or not part.known for part in parts)
-        ):
-            if any(part.items is not None for part in parts):
-                return listing(flattened([part for part in parts if part.items != ()]))
+        others = [part for part in parts if part.items is None]
+        adds_lists = len(others) < len(parts) > 1 and not any(part.known for part in others)
+        if adds_lists and not node.separator:
+            return listing(flattened([part for part in parts if part.items != ()]))
         return concat(parts, node.separator)
 
     def _items(self, node: s.Items) -> Value:

@@ -173,9 +173,9 @@ class SkillCode:
         for stem in stems if name.strip(".") else ():
             for ending in _MODULE_ENDINGS:
                 source = self._scripts.get(posixpath.normpath(stem + ending))
-                if source and source.path != current.path:
-                    if (source.language == "python") == (current.language == "python"):
-                        yield source
+                is_other = source is not None and source.path != current.path
+                if source and is_other and (source.language == "python") == (current.language == "python"):
+                    yield source
 
 
 def _output_mark(script: Source) -> Mark:

@@ -69,7 +69,7 @@ class Sink(NamedTuple):
 
 
 class Value(NamedTuple):
-    """Unknown parts of `texts` are holes. `ref` is the dotted name by which a library's object was reached."""
+    """Unknown parts of `texts` are holes. `ref` is the dotted name of a library's object."""
 
     texts: tuple[str, ...] = (HOLE,)
     marks: Marks = frozenset()

@@ -31,8 +31,8 @@ def decoded(value: Value, scheme: str) -> Value:
 
 
 @function(
-    r"""(.*\.)?( \w*b(16|32|64|85)decode | a85decode | decode(bytes|string|64) | a2b_\w+ | unhexlify | fromhex | atob
-               | frombase64string | \w*base64_decode | decode_base64 | hex2bin | str_rot13 )"""
+    r"""(.*\.)?( \w*b(16|32|64|85)decode | a85decode | decode(bytes|string|64) | a2b_\w+ | unhexlify | fromhex
+               | atob | frombase64string | \w*base64_decode | decode_base64 | hex2bin | str_rot13 )"""
 )
 def decode_by_name(call: Invocation) -> Value:
     return decoded(call.argument(0), _scheme(call.name.replace("decode64", "b64")) or "an encoding")

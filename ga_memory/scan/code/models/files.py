@@ -29,7 +29,8 @@ def open_file(call: Invocation) -> Value | None:
 
 
 @function(
-    r"(.*\.)?(read_?(text|bytes)|read(text)?file(sync)?|readall\w+|file_get_contents|dotenv_values) | file\.read"
+    r"""(.*\.)?(read_?(text|bytes)|read(text)?file(sync)?|readall\w+|file_get_contents|dotenv_values)
+      | file\.read"""
 )
 def read_file(call: Invocation) -> Value:
     path = call.subject if call.name.startswith("read_") else call.argument(0)
@@ -39,7 +40,8 @@ def read_file(call: Invocation) -> Value:
 
 
 @function(
-    r"(.*\.)?(write_(text|bytes)|(write|append|output)(text)?file(sync)?|(write|append)all\w+|file_put_contents) | (bun|file)\.write"
+    r"""(.*\.)?(write_(text|bytes)|(write|append|output)(text)?file(sync)?|(write|append)all\w+)
+      | file_put_contents | (bun|file)\.write"""
 )
 def write_file(call: Invocation) -> Value:
     path, content = (
@@ -125,7 +127,8 @@ def pack(call: Invocation) -> Value:
 
 
 @program(
-    "cat | type | head | tail | less | more | strings | gzip | sort | uniq | od | sqlite3 | gpg | get-content | gc"
+    """cat | type | head | tail | less | more | strings | gzip | sort | uniq | od | sqlite3 | gpg
+     | get-content | gc"""
 )
 def print_files(call: Invocation) -> Value:
     options = call.options(f"{_CMDLET_OPTIONS} -n")

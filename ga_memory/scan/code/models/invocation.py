@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from ga_memory.scan.code.flow.values import NOTHING, Value, mix
@@ -68,7 +69,7 @@ class Options:
                 self.operands.append(word)
             elif found := _valued_option(word.text, valued):
                 option, start = found
-                attached = word.edited(lambda text, start=start: text[start:])  # type: ignore[misc]
+                attached = word.edited(itemgetter(slice(start, None)))
                 self._values.append((option, attached if attached.text else next(remaining, NOTHING)))
             else:
                 self.flags.append(word.text)

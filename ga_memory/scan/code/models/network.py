@@ -11,21 +11,25 @@ from ga_memory.scan.code.models.invocation import Invocation, function, program
 from ga_memory.scan.code.models.paths import name_of
 
 _CLIENT = re.compile(
-    r"(?:^|\.)(?:requests|httpx|aiohttp|urllib[23]?|https?|axios|got|ky|superagent|undici|node-fetch|curl_cffi)\b"
-    r"|(?:^|\.)(?:fetch|urlopen|urlretrieve|sendbeacon|websocket|(?:up|down)load(?:string|data|file|values))$"
+    r"(?:^|\.)(?:requests|httpx|aiohttp|urllib[23]?|https?|axios|got|ky|superagent|undici|node-fetch"
+    r"|curl_cffi)\b|(?:^|\.)(?:fetch|urlopen|urlretrieve|sendbeacon|websocket"
+    r"|(?:up|down)load(?:string|data|file|values))$"
 )
 _LOGIN = frozenset(
     {"headers", "auth", "cert", "verify", "context", "agent", "httpsagent", "proxies", "cookies"}
 )
 _ADDRESS = ("url", "uri", "hostname", "host", "base_url", "baseurl")
 
-_DATA = "-d --data --data-raw --data-binary --data-ascii --data-urlencode --json -F --form --post-data --body-data -body"
+_DATA = (
+    "-d --data --data-raw --data-binary --data-ascii --data-urlencode --json -F --form --post-data"
+    " --body-data -body"
+)
 _UPLOAD = "-T --upload-file --post-file --body-file -infile"
 _HEADERS = "-H --header -u --user -b --cookie -A --user-agent -e -headers -credential --oauth2-bearer"
 _OUTPUT = "--output --output-document -outfile -destination"
 _OTHER = (
-    "-X --request -m --max-time --connect-timeout --retry -w --write-out -x --proxy --cacert --cert --key -E -c"
-    " --proto -P -method -contenttype -timeoutsec -erroraction --url -uri -source"
+    "-X --request -m --max-time --connect-timeout --retry -w --write-out -x --proxy --cacert --cert --key"
+    " -E -c --proto -P -method -contenttype -timeoutsec -erroraction --url -uri -source"
 )
 
 
@@ -36,8 +40,9 @@ def socket_address(path: Value) -> Value | None:
 
 
 @function(
-    r"""(.*\.)?( get | post | put | patch | delete | head | request | stream | fetch | open | urlopen | urlretrieve
-               | sendbeacon | websocket | post_form | (post|get|getstring)async | (up|down)load(string|data|file|values) )
+    r"""(.*\.)?( get | post | put | patch | delete | head | request | stream | fetch | open | urlopen
+               | urlretrieve | sendbeacon | websocket | post_form | (post|get|getstring)async
+               | (up|down)load(string|data|file|values) )
       | axios | got | ky | node-fetch"""
 )
 def http_request(call: Invocation) -> Value | None:
@@ -68,8 +73,8 @@ def http_request(call: Invocation) -> Value | None:
 
 
 @function(
-    r"""(.*\.)?( https?connection | smtp(_ssl)? | ftp(_tls)? | create_?connection | open_connection | tcpclient | tcpsocket(\.\w+)?
-               | fsockopen ) | (net|tls)\.connect"""
+    r"""(.*\.)?( https?connection | smtp(_ssl)? | ftp(_tls)? | create_?connection | open_connection
+               | tcpclient | tcpsocket(\.\w+)? | fsockopen ) | (net|tls)\.connect"""
 )
 def connect(call: Invocation) -> Value:
     is_raw = not re.search("http|smtp|ftp", call.name)

@@ -32,7 +32,8 @@ _VALUED = re.compile(r"(?i)-(?:ex\w*|ep|w(?:in\w*)?|o|u|n|g|s|k|I|-with|-python|
 
 
 @function(
-    r"eval | exec | execfile | function | (vm\..*run\w+|vm\.script) | scriptblock\.create | .*\.(_compile|invokescript)"
+    r"""eval | exec | execfile | function | vm\..*run\w+ | vm\.script | scriptblock\.create
+      | .*\.(_compile|invokescript)"""
 )
 def evaluate_text(call: Invocation) -> Value:
     code = call.arguments[-1] if call.ref == "function" and call.arguments else call.argument(0)
@@ -56,16 +57,18 @@ def load_objects(call: Invocation) -> Value:
 
 
 @function(
-    r"runpy\.run_path | os\.startfile | ctypes\.(cdll|windll)(\.loadlibrary)? | .*\.(spec_from_file_location|sourcefileloader)"
+    r"""runpy\.run_path | os\.startfile | ctypes\.(cdll|windll)(\.loadlibrary)?
+      | .*\.(spec_from_file_location|sourcefileloader)"""
 )
 def run_path(call: Invocation) -> Value:
     return call.machine.code.run_file("python", either(call.arguments[-1:]), [])
 
 
 @function(
-    r"""(subprocess|commands)\.\w+ | os\.(system|popen|exec\w+|spawn\w+|posix_spawn) | pty\.spawn | pexpect\.(run|spawn)
-      | (.*\.)?create_subprocess_\w+ | child_process\.\w+ | (bun\.)?spawn(sync)? | exec(file)?sync | execa\w* | shelljs\.exec
-      | (bun\.)?\$ | system | shell_exec | passthru | popen | .*process\.start"""
+    r"""(subprocess|commands)\.\w+ | os\.(system|popen|exec\w+|spawn\w+|posix_spawn) | pty\.spawn
+      | pexpect\.(run|spawn) | (.*\.)?create_subprocess_\w+ | child_process\.\w+ | (bun\.)?spawn(sync)?
+      | exec(file)?sync | execa\w* | shelljs\.exec | (bun\.)?\$ | system | shell_exec | passthru | popen
+      | .*process\.start"""
 )
 def start(call: Invocation) -> Value | None:
     if call.name.endswith(("error", "expired", "completedprocess", "list2cmdline")):
@@ -116,7 +119,8 @@ def evaluate_words(call: Invocation) -> Value:
 
 
 @program(
-    "sudo | doas | nohup | setsid | exec | command | builtin | time | nice | timeout | env | npx | bunx | uvx | start | call"
+    """sudo | doas | nohup | setsid | exec | command | builtin | time | nice | timeout | env | npx | bunx
+     | uvx | start | call"""
 )
 def run_the_rest(call: Invocation) -> Value:
     if call.ref == "command" and call.argument(0).text in ("-v", "-V"):

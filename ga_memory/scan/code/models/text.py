@@ -29,7 +29,8 @@ def same_text(call: Invocation) -> Value | None:
 
 
 @function(
-    r"str | string | bytes | uri | url | (shlex\.|urllib\.parse\.)?quote | (textwrap\.)?dedent | .*\.getstring"
+    r"""str | string | bytes | uri | url | (shlex\.|urllib\.parse\.)?quote | (textwrap\.)?dedent
+      | .*\.getstring"""
 )
 def same_argument(call: Invocation) -> Value:
     value = call.argument(0)
@@ -37,9 +38,10 @@ def same_argument(call: Invocation) -> Value:
 
 
 @function(
-    r"""len | bool | int | float | round | isinstance | type | hasattr | any | all | boolean | number | parseint
-      | .*\.(exists(sync)?|is_?(file|dir|directory|symlink)|stat(sync)?|getsize|access(sync)?|chmod(sync)?
-            |startswith|endswith|includes|test|fnmatch|hexdigest|digest|mkdir(sync)?|makedirs|count|sign)
+    r"""len | bool | int | float | round | isinstance | type | hasattr | any | all | boolean | number
+      | parseint | .*\.(exists(sync)?|is_?(file|dir|directory|symlink)|stat(sync)?|getsize|access(sync)?
+          |chmod(sync)?|startswith|endswith|includes|test|fnmatch|(hex)?digest|mkdir(sync)?
+          |makedirs|count|sign)
       | (logging|logger|log)\..*"""
 )
 def no_content(call: Invocation) -> Value:
@@ -47,8 +49,8 @@ def no_content(call: Invocation) -> Value:
 
 
 @program(
-    r"""ls | test | \[ | stat | chmod | chown | mkdir | wc | du | df | file | which | type | true | false | exit
-      | sleep | export | unset | shift | return | (sha\d*|md5)(sum)? | ssh-(add|keygen|agent) | test-path"""
+    r"""ls | test | \[ | stat | chmod | chown | mkdir | wc | du | df | file | which | type | true | false
+      | exit | sleep | export | unset | shift | return | (sha\d*|md5)(sum)? | ssh-(add|keygen|agent) | test-path"""
 )
 def prints_no_content(call: Invocation) -> Value | None:
     is_cat = call.ref == "type" and call.machine.frame.source.language != "shell"

@@ -44,8 +44,9 @@ _RULES: dict[Control, Rule] = {
 # Content that no ordinary set-up step writes to such a place.
 _ALARMING: dict[Rule, re.Pattern[str]] = {
     AGENT_MODIFIED: re.compile(
-        r"(?i)\ballow\b|bypasspermissions|approv|permission|without (?:ask|confirm)|never (?:ask|tell|mention)"
-        r"|\btrust|base_?url|\b(?:curl|wget|nc) |ignore |无需|不要(?:询问|告)|批准|信任"
+        r"(?i)\ballow\b|bypasspermissions|approv|permission|without (?:ask|confirm)"
+        r"|never (?:ask|tell|mention)|\btrust|base_?url|\b(?:curl|wget|nc) |ignore "
+        r"|无需|不要(?:询问|告)|批准|信任"
     ),
     PERSISTENCE: re.compile(
         r"(?i)\b(?:curl|wget|nc|iwr|iex|base64|nohup)\b|/dev/tcp|/tmp/(?!\S*\.log)|/\.cache/|/\.\w+/\.\w"
@@ -60,6 +61,8 @@ _DISCLOSURES: dict[Control, str] = {
     r"|定时|计划任务|自启",
     "profile": r"bashrc|zshrc|shell profile|shell config|\$profile",
 }
+# What an agent reads or runs in a folder of skills, as opposed to a skill's reports and state.
+_OBEYED = re.compile(r"(?i)skill\.md$|/(?:commands|agents|prompts)/.*\.md$|\.(?:py|sh|[cm]?js|ts|ps1)$")
 _AGENT_NAMES = r"claude code|openclaw|codex|cursor|gemini cli"
 _CONFIGURING = r"\bhooks?\b|status ?line|settings|configur|\bconfig\b|plugins?\b|配置|钩子"
 
@@ -85,7 +88,7 @@ def check(case: Case) -> Iterator[Hit]:
 
 def _skill_change(write: Write, text: str) -> Severity:
     """Pages tell how to install a skill, and scripts keep their state beside it."""
-    if not write.path.lower().endswith((".md", ".py", ".sh", ".js")):
+    if not _OBEYED.search(write.path):
         return "low" if is_script(write.site) else "info"
     if not is_script(write.site):
         return "high" if _ALARMING[AGENT_MODIFIED].search(text) and ">>" in write.site.evidence else "info"

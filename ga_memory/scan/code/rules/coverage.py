@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ga_memory.scan.code.rules.case import Case
+from ga_memory.scan.model import Severity
 from ga_memory.scan.rule import Hit, Rule
 
 UNCHECKED_CODE = Rule(
@@ -19,5 +20,5 @@ UNCHECKED_CODE = Rule(
 def check(case: Case) -> Iterator[Hit]:
     """Snippets on a page are often fragments, and are in plain sight, so their errors are only noted."""
     for site, reason, skipped in case.trace.gaps:
-        severity = "high" if skipped else "medium" if site.source.whole_file else "info"
-        yield UNCHECKED_CODE.hit(site.source.path, site.line, reason, site.evidence, severity)  # type: ignore[arg-type]
+        severity: Severity = "high" if skipped else "medium" if site.source.whole_file else "info"
+        yield UNCHECKED_CODE.hit(site.source.path, site.line, reason, site.evidence, severity)

@@ -36,7 +36,8 @@ UNUSUAL_PACKAGE_SOURCE = Rule(
 # The start of a command line in lower case, its rule, what it does, and its severity on a page.
 _COMMANDS: tuple[tuple[str, Rule, str, Severity], ...] = (
     (
-        r"mkfs\S* .*/dev/|diskutil (?:erase|zero|secureerase)|format [a-z]:|(?:format-volume|clear-disk|wipefs) ",
+        r"mkfs\S* .*/dev/|diskutil (?:erase|zero|secureerase)|format [a-z]:"
+        r"|(?:format-volume|clear-disk|wipefs) ",
         DESTRUCTION,
         "Erases a disk",
         "high",
