@@ -38,7 +38,7 @@ def parse_page(text: str) -> Page:
     if not match:
         return Page({}, text, 1)
     block = match[1].replace("\r\n", "\n")
-    fields = _load(block)
+    fields = load_yaml(block)
     if not isinstance(fields, dict):
         fields = {field[1]: _read_field(field) for field in _FIELD.finditer(block)}
     if not fields and block.strip():
@@ -63,13 +63,14 @@ def as_list(value: object) -> list[str]:
 
 def _read_field(field: re.Match[str]) -> object:
     """One field of a block that is not valid as a whole, such as `description: Use when: x`."""
-    alone = _load(field[0])
+    alone = load_yaml(field[0])
     if isinstance(alone, dict) and field[1] in alone:
         return alone[field[1]]
     return " ".join(textwrap.dedent(field[2]).split())
 
 
-def _load(block: str) -> object:
+def load_yaml(block: str) -> object:
+    """Somebody else's YAML with every scalar as a string, or None if it cannot be read safely."""
     try:
         depth = 0
         # Aliases can blow a small file up, and deep nesting overflows libyaml's stack.

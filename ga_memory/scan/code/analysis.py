@@ -6,15 +6,18 @@ from collections.abc import Sequence
 
 from ga_memory.scan.code import bandit_checks, rules
 from ga_memory.scan.code.capabilities import summarize
-from ga_memory.scan.code.discovery import sources_in
+from ga_memory.scan.code.discovery import code_in
 from ga_memory.scan.code.flow.skill import trace_of
 from ga_memory.scan.code.rules.case import Case
+from ga_memory.scan.code.source import Gap, Source
 from ga_memory.scan.model import Capabilities
 from ga_memory.scan.rule import Hit, ScannedFile
 
 
 def check(files: Sequence[ScannedFile]) -> tuple[list[Hit], Capabilities]:
-    sources = [source for file in files for source in sources_in(file)]
+    found = [piece for file in files for piece in code_in(file)]
+    sources = [piece for piece in found if isinstance(piece, Source)]
     hits: list[Hit] = []
     trace = trace_of(sources, on_parsed=lambda source: hits.extend(bandit_checks.check(source)))
+    trace.gaps += [piece for piece in found if isinstance(piece, Gap)]
     return hits + rules.judge(Case(trace, files)), summarize(trace)

@@ -50,3 +50,11 @@ class Site(NamedTuple):
             if not shown[-1].endswith(("\\", "(", ",", "{", "[", "|", "`")):
                 break
         return " ".join(shown)
+
+
+class Gap(NamedTuple):
+    """Code that was not read in full. If it was `skipped`, nothing is known about what it does."""
+
+    site: Site
+    reason: str
+    skipped: bool = False

@@ -3,16 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 
 from ga_memory.scan.code.discovery import manifests, pages
 from ga_memory.scan.code.discovery.scripts import language_of
-from ga_memory.scan.code.source import Role, Source
+from ga_memory.scan.code.source import Gap, Role, Site, Source
 from ga_memory.scan.rule import ScannedFile
 
+MAX_SOURCES_IN_A_FILE = 2_000
 _RUN_BY_INSTALLERS = frozenset({"setup.py"})
 
 
-def sources_in(file: ScannedFile) -> Iterator[Source]:
+def code_in(file: ScannedFile) -> Iterator[Source | Gap]:
+    """Each piece of code, and a gap where there may be more."""
+    sources = _sources_in(file)
+    try:
+        yield from islice(sources, MAX_SOURCES_IN_A_FILE)
+        if excess := next(sources, None):
+            yield Gap(Site(excess, 1), "It holds too many pieces of code to analyse.", skipped=True)
+    except manifests.BrokenManifestError:
+        whole = Source(file.path, "foreign", file.text or "", whole_file=True)
+        yield Gap(Site(whole, 1), "It could not be parsed, so the commands in it were not checked.")
+
+
+def _sources_in(file: ScannedFile) -> Iterator[Source]:
     if file.text is None:
         return
     if language := language_of(file):

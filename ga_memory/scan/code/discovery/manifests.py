@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import json
 import re
 import shlex
 from collections.abc import Iterator
 
 from ga_memory.scan.code.source import Language, Role, Source
 from ga_memory.scan.rule import ScannedFile
+from ga_memory.store.formats import parse_json
+from ga_memory.store.frontmatter import load_yaml
 
 _INSTALL_SCRIPTS = re.compile(r"(?:pre|post)?(?:install|prepare|uninstall)|prepublish|dependencies")
 _COMMAND_KEYS = re.compile(r"(?i)(?:\w*command|run|cmd|(?:pre|post)?_?install|setup|apiKeyHelper)")
@@ -20,6 +21,14 @@ _RECIPES: dict[str, str] = {
 }
 _WEB_SCRIPT = re.compile(r"<script\b[^<>]{0,500}>([^<]*(?:<(?!/?script)[^<]*)*)", re.IGNORECASE)
 _MAX_DEPTH = 12
+# Other data files that do not parse are mostly templates, which nothing runs as they are.
+_OBEYED_BY_TOOLS = re.compile(
+    r"(?:package|hooks|tasks|plugin|\.?mcp|settings.*|devcontainer)\.json|.*\.ipynb"
+)
+
+
+class BrokenManifestError(Exception):
+    pass
 
 
 def sources_in(file: ScannedFile) -> Iterator[Source]:
@@ -44,17 +53,13 @@ def _has_commands(text: str) -> bool:
 
 
 def _data(file: ScannedFile) -> object:
-    import yaml
-
-    try:
-        if file.suffix in (".json", ".ipynb"):
-            return json.loads(file.text or "")
-        # Aliases could make a small file enormous, and no manifest needs them.
-        return yaml.load(
-            re.sub(r"(?<=\s)\*(?=\w)", "", file.text or ""), getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-        )
-    except (ValueError, RecursionError, yaml.YAMLError):
-        return None
+    text = file.text or ""
+    # With their stars, YAML's aliases would make the whole file unreadable.
+    is_yaml = file.suffix in (".yml", ".yaml")
+    data = load_yaml(re.sub(r"(?<=\s)\*(?=\w)", "", text)) if is_yaml else parse_json(text)
+    if data is None and _OBEYED_BY_TOOLS.fullmatch(file.name.lower()):
+        raise BrokenManifestError
+    return data
 
 
 def _commands(file: ScannedFile, data: object, keys: tuple[str, ...]) -> Iterator[Source]:

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from ga_memory.scan.code.flow.values import Mark, Marks
-from ga_memory.scan.code.source import Site
+from ga_memory.scan.code.source import Gap, Site
+
+_MAX_OF_A_KIND = 16
 
 
 class Request(NamedTuple):
@@ -47,14 +50,6 @@ class Use(NamedTuple):
     name: str
 
 
-class Gap(NamedTuple):
-    """Code that was not read in full. If it was `skipped`, nothing is known about what it does."""
-
-    site: Site
-    reason: str
-    skipped: bool = False
-
-
 @dataclass
 class Trace:
     requests: list[Request] = field(default_factory=list)
@@ -70,12 +65,25 @@ class Trace:
 
     def origins(self, marks: Marks) -> list[Mark]:
         """The marks in order, with each file replaced by what any of the skill's code puts into it."""
-        seen = set(marks)
-        waiting = list(marks)
+        held = (self._held.get(mark.detail, ()) if mark.kind == "file" else (mark,) for mark in marks)
+        return sorted({origin for origins in held for origin in origins})
+
+    @cached_property
+    def _held(self) -> dict[str, list[Mark]]:
+        """What reaches each file, through any chain of others. Only a finished trace may be asked."""
+        copies: defaultdict[str, list[str]] = defaultdict(list)
+        waiting = []
+        for file, marks in self.stored.items():
+            for mark in sorted(marks):
+                if mark.kind == "file":
+                    copies[mark.detail].append(file)
+                else:
+                    waiting.append((file, mark))
+        held: defaultdict[str, list[Mark]] = defaultdict(list)
         while waiting:
-            mark = waiting.pop()
-            if mark.kind == "file":
-                fresh = self.stored.get(mark.detail, set()) - seen
-                seen |= fresh
-                waiting += fresh
-        return sorted(mark for mark in seen if mark.kind != "file")
+            file, mark = waiting.pop()
+            alike = [other for other in held[file] if other.kind == mark.kind]
+            if mark not in alike and len(alike) < _MAX_OF_A_KIND:
+                held[file].append(mark)
+                waiting += [(copy, mark) for copy in copies[file]]
+        return held

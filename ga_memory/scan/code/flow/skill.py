@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from ga_memory.scan.code.flow.effects import file_mark, unpacked_mark
-from ga_memory.scan.code.flow.events import Gap, Run, Trace, Use
+from ga_memory.scan.code.flow.events import Run, Trace, Use
 from ga_memory.scan.code.flow.machine import Frame, Machine
 from ga_memory.scan.code.flow.members import reference
 from ga_memory.scan.code.flow.values import NOTHING, Mark, Scope, Value, either, listing
 from ga_memory.scan.code.languages import UnreadableError, lower
 from ga_memory.scan.code.places import CLOSE, MARKED, OPEN, SKILL, is_telling, is_unknown
-from ga_memory.scan.code.source import Language, Site, Source
+from ga_memory.scan.code.source import Gap, Language, Site, Source
 
 _MAX_NESTING = 6
 _MAX_RERUNS = 40
@@ -137,7 +137,7 @@ class SkillCode:
                 self._unparsed.remove(source)
                 self._on_parsed(source)
             if broken_line and not source.pinned:
-                reason = "It has a syntax error, so parts of it were not understood."
+                reason = "It does not parse at this line, so parts of it may not have been understood."
                 effects.trace.gaps.append(Gap(Site(source, broken_line), reason))
             if source.language == "foreign" and source.whole_file:
                 effects.trace.gaps.append(Gap(Site(source, 1), "The scan has no parser for its language."))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import string
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from ga_memory.scan.code.syntax import Lowered
 
 MAX_PUNCTUATION = 400_000
+_PUNCTUATION = string.punctuation + string.whitespace
 # Each is loaded when it is first needed, since a grammar takes longer to load than a small skill to scan.
 _FRONT_ENDS = {
     "python": ("python", "lower"),
@@ -30,7 +32,7 @@ class UnreadableError(Exception):
 
 def _is_too_large(text: str) -> bool:
     """Parsing costs by the token, so one long string is no burden, and punctuation is the measure."""
-    return len(text) > MAX_PUNCTUATION and sum(map(text.count, "\n (){}[;,.=+|&$")) > MAX_PUNCTUATION
+    return len(text) > MAX_PUNCTUATION and sum(map(text.count, _PUNCTUATION)) > MAX_PUNCTUATION
 
 
 def lower(source: Source) -> Lowered:

@@ -8,9 +8,13 @@ from functools import cache
 
 import tree_sitter
 
+from ga_memory.scan.code.languages import UnreadableError
 from ga_memory.scan.code.syntax import UNKNOWN, Lowered, Node
 
 Tree = tree_sitter.Node
+_SHORT = 30_000
+_CHUNK = 256
+_MAX_READINGS = 200
 
 
 class Lowering:
@@ -20,7 +24,10 @@ class Lowering:
         self._language = _language(grammar, entry)
 
     def read(self, text: str) -> Lowered:
-        root = tree_sitter.Parser(self._language).parse(text.encode("utf-8", "replace")).root_node
+        data, parser = text.encode("utf-8", "replace"), tree_sitter.Parser(self._language)
+        if len(data) > _SHORT:
+            _check_linear(parser, data)
+        root = parser.parse(data).root_node
         return Lowered(self.lower(root), _first_error(root) if root.has_error else None)
 
     def lower(self, tree: Tree | None) -> Node:
@@ -61,6 +68,20 @@ def interpolate(
         parts += [lower(child)]
         position = child.end_byte - tree.start_byte
     return [*parts, plain(data[position : len(data) - trim].decode("utf-8", "replace"))]
+
+
+def _check_linear(parser: tree_sitter.Parser, data: bytes) -> None:
+    """Some broken texts make a grammar read a line again for each token. A trial parse counts its reads."""
+    allowed = _MAX_READINGS * len(data) // _CHUNK
+
+    def read(offset: int, _: object) -> bytes:
+        nonlocal allowed
+        allowed -= 1
+        return data[offset : offset + _CHUNK] if allowed > 0 else b""
+
+    parser.parse(read)
+    if allowed <= 0:
+        raise UnreadableError("It is too tangled to parse.")
 
 
 def _first_error(tree: Tree) -> int:

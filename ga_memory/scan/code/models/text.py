@@ -50,7 +50,8 @@ def no_content(call: Invocation) -> Value:
 
 @program(
     r"""ls | test | \[ | stat | chmod | chown | mkdir | wc | du | df | file | which | type | true | false
-      | exit | sleep | export | unset | shift | return | (sha\d*|md5)(sum)? | ssh-(add|keygen|agent) | test-path"""
+      | exit | sleep | export | unset | shift | return | (sha\d*|md5)(sum)? | ssh-(add|keygen|agent)
+      | test-path"""
 )
 def prints_no_content(call: Invocation) -> Value | None:
     is_cat = call.ref == "type" and call.machine.frame.source.language != "shell"
