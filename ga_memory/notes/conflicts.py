@@ -26,6 +26,7 @@ _NEGATION = (
     r"|(?<![分特区级识类个])别"
 )
 _CONTRAST = r"\b(?:instead of|rather than)\b|而不是|而非|代替|替代"
+_ORDERED = r"(?i)\b(?:before|after|then|to|into|over)\b|[之先前再成到]"
 _CLAUSE_END = r"[,;:!，。；：！]|\.(?:\s|$)|\b(?:but|and(?= never| don| always))\b"
 _SYNONYMS = {
     "reply": r"\b(?:answer|respond|response|replies|speak|talk)s?\b|回答|回复|交流|对话",
@@ -57,13 +58,22 @@ _RIVALS = {
     "british american": "",
     "rebase merge squash": "",
 }
-# Statements that fill one slot. What the pattern's groups match names the slot.
+# Statements that fill a slot which holds one value. What the pattern's groups match names the slot.
 _SLOTS = (
     r"\b(call me|address me as)\b|(叫我|称呼我)",
-    r"\b((?:my|our|the) [\w ]{2,40}?) (?:is|are) (?:now )?[^\s,]+(?: [^\s,]+)?$",
-    r"((?:我的|我们的)\w{1,12}?)(?:是|改成|改为)",
+    r"\b((?:my|our|the) (?:\w+ ){0,2}(?:name|time ?zone|e-?mail|address|editor|shell|language|branch|region"
+    r"|port|url|manager|(?:favou?rite|default|preferred) \w+)) is (?:now )?[^\s,]+(?: [^\s,]+)?$",
+    r"((?:我的|我们的)\w{0,8}?(?:名字|时区|邮箱|地址|电话|编辑器|系统|语言|分支|端口|域名))(?:是|改成|改为)",
+)
+# Two tools may serve one purpose, so another counts only where the later statement announces a change.
+_PURPOSES = (
     r"\buse [\w.+#-]+ ((?:for|as|to) [\w ]{3,60})$",
     r"用 ?[a-z][a-z0-9.+#-]* ?([^\x00-\x7f，]{2,20})$",
+)
+_CHANGE = r"(?i)\b(?:now|going forward|instead|switch\w*)\b|改[用成为]|换[用成]|从现在"
+# With these, a second choice adds to the first: "test on Postgres", "test on MySQL".
+_ADDITIVE = (
+    r"(?i)\b(?:also|too|support|test (?:on|with|against)|back up|include|check)\b|也|还要|支持|兼容|备份"
 )
 
 
@@ -71,9 +81,12 @@ class _Stance(NamedTuple):
     wanted: frozenset[str]
     refused: tuple[frozenset[str], ...]
     slot: frozenset[str]
+    purpose: frozenset[str]
 
 
 def overrules(later: str, earlier: str) -> bool:
+    if not _in_one_order(later, earlier):
+        return False
     new, old = _stance(later), _stance(earlier)
     # What an earlier statement asked beyond the point at issue must not go down with it.
     if sum(map(len, (old.wanted, *old.refused))) > 16:
@@ -83,8 +96,17 @@ def overrules(later: str, earlier: str) -> bool:
         or any(_refuses(words, old.wanted) for words in new.refused)
         or any(_asks_for(new.wanted, words) for words in old.refused)
         or (bool(new.slot) and new.slot == old.slot)
-        or _other_choice(new.wanted, old.wanted)
+        or (bool(new.purpose) and new.purpose == old.purpose and bool(re.search(_CHANGE, later)))
+        or (not re.search(_ADDITIVE, later) and _other_choice(new.wanted, old.wanted))
     )
+
+
+def _in_one_order(one: str, other: str) -> bool:
+    """Stances are sets of words, and "lint before tests" must not pass for "tests before lint"."""
+    if not all(re.search(_ORDERED, text) for text in (one, other)):
+        return True
+    ours, theirs = _sequence(one[:1000].lower()), _sequence(other[:1000].lower())
+    return [word for word in ours if word in theirs] == [word for word in theirs if word in ours]
 
 
 def _refuses(refused: frozenset[str], wanted: frozenset[str]) -> bool:
@@ -127,14 +149,27 @@ def _stance(statement: str) -> _Stance:
         else:
             wanted |= _words(before)
         refused += [_words(re.split(r" (?:for|in|to|when) ", part)[0]) for part in rejected]
-    slot = next(filter(None, (re.search(pattern, text) for pattern in _SLOTS)), None)
-    named = slot and not re.search(_NEGATION, text) and _words(slot[slot.lastindex or 0])
-    return _Stance(frozenset(wanted), tuple(filter(None, refused)), named or frozenset())
+    return _Stance(
+        frozenset(wanted), tuple(filter(None, refused)), _named(_SLOTS, text), _named(_PURPOSES, text)
+    )
+
+
+def _named(patterns: tuple[str, ...], text: str) -> frozenset[str]:
+    found = next(filter(None, (re.search(pattern, text) for pattern in patterns)), None)
+    return _words(found[found.lastindex or 0]) if found and not re.search(_NEGATION, text) else frozenset()
 
 
 def _words(text: str) -> frozenset[str]:
+    return frozenset(_sequence(text))
+
+
+@lru_cache(maxsize=1024)
+def _sequence(text: str) -> tuple[str, ...]:
+    """The telling words, each once, in their order."""
     for word, pattern in _SYNONYMS.items():
         text = re.sub(pattern, f" {word} ", text)
     words = re.findall(rf"[{CJK}]|\d+(?:\.\d+)*|[^\W\d_{CJK}]+[+#]*", re.sub(_FILLER, " ", text))
     kept = " ".join(_RIVALS).split()
-    return frozenset(word if word in kept or len(word) < 4 else word.removesuffix("s") for word in words)
+    return tuple(
+        dict.fromkeys(word if word in kept or len(word) < 4 else word.removesuffix("s") for word in words)
+    )

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from ga_memory.store.text import estimate_tokens, split_lines
-from ga_memory.upkeep import wish_words as words
+from ga_memory.upkeep.wishes import chinese, english
 
 # People type little and paste much.
 MAX_MESSAGE_TOKENS = 250
@@ -23,6 +23,15 @@ _DOCUMENT = (
     r"#{1,6} |---|===|\||<[a-z/!]|/\*|//|[{}]|\[?\d\d[\d:/-]{3}|(?:from|to|subject|dear|user|assistant"
     r"|system)[:：]|dear |.*[{};]$"
 )
+# People mix the two languages, so these look for both.
+_LIST_OPENER = f"{english.LIST_OPENER}|{chinese.LIST_OPENER}"
+_NOT_LASTING = "|".join([english.QUESTION, chinese.QUESTION, english.PASSING, chinese.PASSING])
+_RELAYING = f"{english.RELAYING}|{chinese.RELAYING}"
+_HANDLING = f"{english.HANDLING}|{chinese.HANDLING}"
+_FEEDBACK = f"{english.FEEDBACK}|{chinese.FEEDBACK}"
+_NO_ORDER = f"{english.NO_ORDER}|{chinese.NO_ORDER}"
+# "Always Allow" is a button's label, or a title.
+_LABEL = r"(?-i:\b(?:Always|Never|Remember) (?!I\b)[A-Z][a-z])"
 
 
 def find_wishes(message: str) -> list[str]:
@@ -35,14 +44,14 @@ def find_wishes(message: str) -> list[str]:
         return []
     if any(_pattern(_DOCUMENT).match(line.lower()) for line in lines):
         return []
-    if len(lines) > 1 and _pattern(words.LIST_OPENER).fullmatch(_blur(lines[0]).strip()):
+    if len(lines) > 1 and _pattern(_LIST_OPENER).fullmatch(_blur(lines[0]).strip()):
         return _listed(lines, message)
     return _in_sentences(list(_sentences(lines)))
 
 
 def _has_cue(text: str) -> bool:
     lower = text.lower()
-    return any(cue in lower for cue in words.CUES)
+    return any(cue in lower for cue in english.CUES + chinese.CUES)
 
 
 def _typed_lines(message: str) -> Iterator[str]:
@@ -80,43 +89,38 @@ def _listed(lines: list[str], message: str) -> list[str]:
     count = next((at for at, item in enumerate(items) if not re.match(_BULLET, item)), len(items)) or 1
     start = message.index(first)
     wish = message[start : message.index(items[count - 1], start) + len(items[count - 1])].strip()
-    return [] if _has(f"{words.QUESTION}|{words.PASSING}", _blur(wish)) else [wish]
+    return [] if _has(_NOT_LASTING, _blur(wish)) else [wish]
 
 
 def _in_sentences(sentences: list[tuple[str, str]]) -> list[str]:
+    """After a request or a story, a plain "always" belongs to that, so only explicit wording counts."""
     wishes = []
-    relayed = in_task = in_change = False
+    relayed = in_context = False
     for typed, blurred in sentences:
-        specifying = in_task or (in_change and _has(words.BEHAVIOUR, blurred))
-        if (
-            not relayed
-            and _is_wish(blurred, in_task=specifying)
-            and estimate_tokens(typed) <= MAX_WISH_TOKENS
-        ):
+        fits = estimate_tokens(typed) <= MAX_WISH_TOKENS and not _has(_LABEL, typed)
+        if fits and not relayed and _is_wish(blurred, explicit_only=in_context):
             wishes.append(typed)
-        elif _has(words.HANDLING, blurred):
+        elif _has(_HANDLING, blurred):
             return []
         else:
-            relayed = relayed or blurred.endswith((":", "：")) or _has(words.RELAYING, blurred)
-            in_task = in_task or _has(words.TASK, blurred)
-            in_change = in_change or _has(words.CHANGE, blurred)
+            relayed = relayed or blurred.endswith((":", "：")) or _has(_RELAYING, blurred)
+            in_context = in_context or not (_has(_FEEDBACK, blurred) or (wishes and _has_cue(blurred)))
     return wishes
 
 
-def _is_wish(sentence: str, *, in_task: bool) -> bool:
-    if not _has_cue(sentence) or sentence.endswith((":", "：")):
+def _is_wish(sentence: str, *, explicit_only: bool) -> bool:
+    if not _has_cue(sentence) or sentence.endswith((":", "：")) or _has(_NOT_LASTING, sentence):
         return False
-    shapes = words.EXPLICIT + (() if in_task else words.PLAIN)
-    if not sentence.isascii():
-        shapes += words.EXPLICIT_ZH + (() if in_task else words.PLAIN_ZH)
-    if _has(words.QUESTION, sentence) or _has(words.PASSING, sentence):
-        return False
-    marked = _pattern(words.VERBS).sub(lambda verb: verb[0].upper(), sentence)
-    match = next(filter(None, (_pattern(shape).search(marked) for shape in shapes)), None)
-    if match is None:
-        return False
-    lead = marked[: match.start() + 1]
-    return not _has(f"{words.RELAYING}|{words.HANDLING}|[:：]", lead)
+    marked = _pattern(english.VERBS).sub(lambda verb: verb[0].upper(), sentence)
+    has_chinese = not sentence.isascii()
+    if match := _first_match(english.EXPLICIT + chinese.EXPLICIT * has_chinese, marked):
+        return not _has(f"{_RELAYING}|{_HANDLING}|[:：]", marked[: match.start() + 1])
+    match = None if explicit_only else _first_match(english.PLAIN + chinese.PLAIN * has_chinese, marked)
+    return match is not None and not _has(_NO_ORDER, sentence[match.end() - 1 :])
+
+
+def _first_match(shapes: tuple[str, ...], text: str) -> re.Match[str] | None:
+    return next(filter(None, (_pattern(shape).search(text) for shape in shapes)), None)
 
 
 def _has(source: str, text: str) -> bool:
