@@ -51,7 +51,11 @@ def _variable(draft: Draft, document: Document, name: str) -> str:
 def _replace(draft: Draft, document: Document, start: int, end: int, name: str) -> None:
     block = document.code_block_at(start) if document.kind == "page" else None
     expands = (block and block.info and is_shell(block)) or _WITHOUT_BRACKETS.search(document.path)
-    if document.replace(start, end, f"${{{name}}}" if expands else f"<{name}>", name):
+    placeholder = f"${{{name}}}" if expands else f"<{name}>"
+    is_number = document.text[start:end].isdigit() and document.around(start, end)[0].count('"') % 2 == 0
+    if is_number and document.path.endswith((".json", ".toml")):
+        placeholder = f'"{placeholder}"'
+    if document.replace(start, end, placeholder, name):
         draft.remark("secret", document, start, f"A secret was replaced by {name}.")
         if document is draft.entry or document.kind != "page":
             draft.variables.append(name)

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 
 from ga_memory.skills.rewrite.document import Document, Edit, Kind, apply_edits
+from ga_memory.skills.syntax import syntax_fault
 
 MEMORY_VARIABLE = "_MEMORY"
 """The variable of an edit that stands for the absolute path of `memory/`. Others are in the environment."""
@@ -19,22 +20,35 @@ _DOUBLE, _SINGLE = r'"(?:\\.|[^\\"\n])*"?', r"'(?:\\.|[^\\'\n])*'?"
 _TRIPLE = r"""("{3}|'{3})(?:\\.|[^\\])*?(?:\1|\\?\Z)"""
 _SPANS: dict[Kind, str] = {
     "python": rf"#[^\n]*|(?:\b[rRbBuUfF]{{1,2}})?(?:{_TRIPLE}|{_DOUBLE}|{_SINGLE})",
-    "javascript": rf"//[^\n]*|/\*.*?(?:\*/|\Z)|`(?:\\.|[^\\`])*`?|{_DOUBLE}|{_SINGLE}",
+    "javascript": rf"//[^\n]*|/\*.*?(?:\*/|\Z)|`(?:\\.|[^\\`])*`?|{_DOUBLE}|{_SINGLE}"
+    r"|(?:(?<=[(=,:!])|(?<=[(=,:!] ))/(?:\\.|[^\\/\n]){1,300}/",
     "shell": r"""\\.|(?<!\S)#[^\n]*|'[^']*'?|"(?:\\.|[^\\"])*"?"""
     r"""|(?<!<)<<-? ?["'\\]?([A-Za-z_]\w*).*?(?:\n\t*\1\r?(?=\n|\Z)|\Z)""",
     "powershell": r"""<#.*?(?:#>|\Z)|#[^\n]*|'[^']*'?|"(?:`.|[^`"])*"?""",
 }
+_SUFFIXES = {"shell": ".sh", "javascript": ".js", "powershell": ".ps1"}
 _Span = re.Match[str] | None
 
 
 def edited_text(document: Document, stored: str) -> str:
-    """`stored` is where the file will be, below `memory/`."""
+    """`stored` is where the file will be, below `memory/`.
+
+    A script that reading the variables would break gets plain placeholders, else their bare names.
+    """
     plain = apply_edits(document.text, document.edits)
     if document.kind not in _SPANS or not any(edit.variable for edit in document.edits):
         return plain
     up = "/".join([".."] * stored.count("/")) or "."
     spliced = _LANGUAGES[document.kind](document, up)
-    return plain if document.kind == "python" and parse_python(spliced) is None else spliced
+    bare = apply_edits(document.text, (edit._replace(text=edit.text.strip("<>")) for edit in document.edits))
+    return next((text for text in (spliced, plain, bare) if _parses(document, text)), spliced)
+
+
+def _parses(document: Document, text: str) -> bool:
+    if document.kind == "python":
+        return parse_python(text) is not None
+    name = document.path if "." in document.path else f"script{_SUFFIXES[document.kind]}"
+    return syntax_fault(name, text.encode("utf-8", "replace")) is None
 
 
 def parse_python(text: str) -> ast.Module | None:
@@ -98,15 +112,16 @@ def _python(document: Document, up: str) -> str:
 def _python_edits(span: _Span, edits: list[Edit]) -> list[Edit]:
     first = edits[0]
     if span is None:
-        is_expression = first.variable == MEMORY_VARIABLE
-        return [first._replace(text=f'f"{{{MEMORY_VARIABLE}}}{first.rest}"')] if is_expression else edits
+        if first.variable == MEMORY_VARIABLE:
+            return [first._replace(text=f'f"{{{MEMORY_VARIABLE}}}{first.rest}"')]
+        return [first._replace(text=_lookup(first))] if first.variable else edits
+    if whole := _as_whole_string(span, first):
+        return [whole]
     opening = re.match(r"""([rRuUfF]*)(["'])(?!\2\2)""", span[0])
     if opening is None or not any(edit.variable for edit in edits) or edits[-1].end >= span.end():
         return edits
     prefix, quote = opening[1].lower().replace("u", ""), opening[2]
     other = "'" if quote == '"' else '"'
-    if first.variable != MEMORY_VARIABLE and first[:2] == (span.start() + opening.end(), span.end() - 1):
-        return [Edit(*span.span(), f'_os.environ.get("{first.variable}", "{first.text}")')]
     before = span.string[span.start() : first.start]
     if "f" in prefix and before.count("{") > before.count("}"):
         return edits
@@ -121,6 +136,22 @@ def _python_edits(span: _Span, edits: list[Edit]) -> list[Edit]:
     return [
         Edit(*span.span(), f"f{prefix.replace('f', '')}{quote}{_rebuilt(span, edits, escape, value)}{quote}")
     ]
+
+
+def _lookup(edit: Edit) -> str:
+    return f'_os.environ.get("{edit.variable}", "{edit.text}")'
+
+
+def _as_whole_string(span: re.Match[str], edit: Edit) -> Edit | None:
+    """The lookup in place of a string that holds only the secret, unless another string adjoins it."""
+    text = span.string
+    around = text[span.start() : edit.start] + text[edit.end : span.end()]
+    empty = re.fullmatch(r"""(?i)([rbuf]*)["']+(?:\s|\\n)*["']+""", around)
+    neighbours = text[max(span.start() - 100, 0) : span.start()], text[span.end() : span.end() + 100]
+    adjoins = neighbours[0].rstrip().endswith(("'", '"')) or re.match(r"""\s*[rbf]?["']""", neighbours[1])
+    if not empty or adjoins or edit.variable in ("", MEMORY_VARIABLE):
+        return None
+    return Edit(*span.span(), _lookup(edit) + ".encode()" * ("b" in empty[1].lower()))
 
 
 def _first_statement(tree: ast.Module) -> int:
@@ -188,7 +219,9 @@ def _can_interpolate(document: Document, span: re.Match[str], quote: str) -> boo
     if text[0] not in "\"'`" or text[0] != text[-1] or re.search(r"\b(?:from|import) *$", before):
         return False
     is_key = after.lstrip().startswith(":") and "?" not in before
-    return text[0] == quote or not (is_key or re.search(rf"[`{quote}]|\$(?!\{{?CLAUDE|HOME)", text[1:-1]))
+    return text[0] == quote or not (
+        is_key or re.search(rf"[`{quote}]|\\\d|\$(?!\{{?CLAUDE|HOME)", text[1:-1])
+    )
 
 
 _LANGUAGES: dict[Kind, Callable[[Document, str], str]] = {

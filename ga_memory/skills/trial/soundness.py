@@ -2,32 +2,20 @@
 
 from __future__ import annotations
 
-import os
 import posixpath
 import re
-import shutil
-import subprocess
-import symtable
-import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from importlib.util import decode_source
 from typing import Literal
 from urllib.parse import unquote
 
-from ga_memory.scan.code.languages import javascript, powershell, shell
 from ga_memory.skills.rewrite import fits_one_read
 from ga_memory.skills.rewrite.layout import MEMORY
+from ga_memory.skills.syntax import syntax_fault
 from ga_memory.store.markdown import blocks
 from ga_memory.store.secrets import mask_secrets
 from ga_memory.store.text import CJK, decode_or_none, shorten, split_lines
 
-_PARSERS = {
-    **dict.fromkeys((".sh", ".bash"), shell.lower),
-    **dict.fromkeys((".js", ".mjs", ".cjs"), javascript.lower),
-    ".ts": javascript.lower_typescript,
-    ".ps1": powershell.lower,
-}
 # The rewrite may point to these, which every GenericAgent has and a stand-alone home lacks.
 _STOCK_SOPS = ("subagent.md", "scheduled_task_sop.md")
 _PAGES = (".md", ".markdown")
@@ -62,7 +50,7 @@ def find_flaws(texts: Mapping[str, bytes], exists: Callable[[str], bool]) -> lis
         if name.lower().endswith(_PAGES):
             decoded = decode_or_none(data)
             flaws += _page_flaws(name, decoded.text if decoded else "", exists)
-        elif broken := _syntax_fault(name, data):
+        elif broken := syntax_fault(name, data):
             flaws.append(Flaw("syntax", name, broken[0], name, f"Does not parse: {_shown(broken[1])}"))
     return flaws
 
@@ -106,44 +94,6 @@ def _dead_links(page: str, line: str, exists: Callable[[str], bool]) -> Iterator
 def _code_lines(text: str) -> set[int]:
     code = (block for block in blocks(text) if block.kind in ("fence", "code_block"))
     return {number for block in code for number in range(block.start, block.end)}
-
-
-def _syntax_fault(name: str, data: bytes) -> tuple[int, str] | None:
-    suffix = posixpath.splitext(name)[1].lower()
-    if suffix == ".py":
-        return _python_fault(data)
-    if suffix not in _PARSERS or not (decoded := decode_or_none(data)):
-        return None
-    try:
-        line = _PARSERS[suffix](decoded.text).broken_line
-    except RecursionError:
-        return None  # Bundled code nests deeper than we follow; that is no fault of its syntax.
-    if line is None or (suffix in (".sh", ".bash") and _bash_accepts(data)):
-        return None
-    return line, "invalid syntax"
-
-
-def _bash_accepts(script: bytes) -> bool:
-    """The grammar stumbles over some valid scripts. With -n, bash reads one and runs none of it."""
-    bash = shutil.which("bash") if os.name == "posix" else None
-    if bash is None:
-        return False
-    return not subprocess.run(
-        [bash, "-n", "-O", "extglob"], input=script, capture_output=True, env={}
-    ).returncode
-
-
-def _python_fault(data: bytes) -> tuple[int, str] | None:
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            # Quicker than ast.parse, since it builds no tree of objects.
-            symtable.symtable(decode_source(data), "script", "exec")
-    except SyntaxError as error:
-        return error.lineno or 0, error.msg
-    except (ValueError, RecursionError, MemoryError) as error:
-        return 0, str(error) or "nested too deeply"
-    return None
 
 
 def _shown(text: str) -> str:

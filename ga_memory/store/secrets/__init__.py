@@ -24,6 +24,8 @@ from ga_memory.store.sieve import long_runs, places
 _WINDOW, _MARGIN = 1 << 21, 1 << 16
 _WORD_BYTES = bytes(chr(code).isalnum() or chr(code) in "_.:-" for code in range(128)).ljust(256, b"\0")
 _ASSIGNED = r"""(?a)(?<![\w\\-])([A-Za-z_][\w-]{1,60})[\\"'\]]{0,4} {0,9}([=:]) {0,9}[\\"'`]{0,4}\Z"""
+# In a URL, a token's +, / and = are percent escapes, and it goes on after them.
+_ESCAPED_TAIL = r"(?:%(?i:2B|2F|3D)[\w-]*)*"
 _NUMBER = (
     r"(?a)\d(?<![\w+/]\d)(?<!\d[.-]\d)"
     r"(?:\d{12,18}[Xx]?|\d{3}([ -])\d{4,6}\1\d{4,5}(?:\1\d{3,4}){0,2}|\d\d-\d\d-\d{4})(?!\w|[.-]\d)"
@@ -89,7 +91,7 @@ def _shaped(text: str, plain: bytes) -> Iterator[Span]:
     sieve = " ".join(text[start:end] for start, end in words)
     for shape in (*PHRASES, *(shape for shape in TOKENS if shape.start in sieve)):
         if shape.start in text:
-            pattern = re.compile(re.escape(shape.start) + shape.rest, re.ASCII)
+            pattern = re.compile(re.escape(shape.start) + shape.rest + _ESCAPED_TAIL, re.ASCII)
             for match in pattern.finditer(text):
                 if shape in PHRASES or _starts_word(text, match.start()):
                     yield from _named(shape, match)

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from ga_memory.store.sieve import places
 
 Span = tuple[str, int, int]
 
-_LABELS = ("pass", "pwd", "secret", "token", "key", "credential", "cookie", "sessdata")
+# The last three are sign-in cookies of Bilibili and Baidu, which scripts keep under these names.
+_LABELS = ("pass", "pwd", "secret", "token", "key", "credential", "cookie", "sessdata", "bili_jct", "bduss")
+# The last letter of AK or SK, as Chinese clouds call the halves of a key pair.
+_SHORT_LABEL = r"k(?<=[as]k)(?<![a-z0-9]..)(?![a-z0-9])"
 _CHINESE_LABELS = {
     "密码": "PASSWORD",
     "密碼": "PASSWORD",
@@ -24,7 +27,7 @@ _CHINESE_LABELS = {
     "凭证": "TOKEN",
 }
 _VALUE = (
-    r"""(?:\\{0,3}(?P<quote>["'`“‘「])(?P<quoted>[^"'`”’」\\\n]{4,2000})\\{0,3}["'`”’」]"""
+    r"""(?:(?:[rb]|\\{0,3})(?P<quote>["'`“‘「])(?P<quoted>[^"'`”’」\\\n]{4,2000})\\{0,3}["'`”’」]"""
     r"""|(?P<bare>[!#-&(-+\--:=?-\[\]-_a-~]{4,2000}))"""
 )
 _AFTER_LABEL = (
@@ -36,8 +39,16 @@ _AFTER_LABEL = (
     r"| to | ?(?:已经?|就|都|还)?(?:是|为|為|[修更]?改[成为]了?|设置?[成为]|换成)[:：]? ?"
     r"|>(?=[^<\n]{4,200}</)| (?![A-Za-z]{0,40}[\s.,])|(?<![ -~]))" + _VALUE
 )
+# Any other punctuation between a label and a long value: a call, a default, a table's bar, a type.
+_NEAR_LABEL = (
+    r"(?i:words?|s)?(?P<sign>(?:[ \t\"'`*|?,:=()\[\]]|(?<=[(\[])\r?\n|</key>\s*<string>"
+    r"""|\b(?:string|or)\b|\b[rb](?=["'])){1,40})(?P<value>[\w+/%=!@#$^-][\w+/%=!@#$^.-]{7,2000})(?![\w(])"""
+)
+_COOKIE = r"""[\w.-]{1,80}=[^\s;"'`\\=]{0,4000}(?:=[^\s;"'`\\=]{0,200}){0,6}"""
+_COOKIES = rf"""(?i)s?[\\"'\]]{{0,4}} ?[:=] ?[\\"']{{0,4}}((?:{_COOKIE}; ?){{1,80}}{_COOKIE})"""
 _CLOSERS = "\\\"'`]*"
 _PASSWORD = r"(?:PASS(?:WORD|WD|PHRASE|CODE)|_PASS|^PASS|PWD)S?(?:_?V?\d+|_PROD|_DEV)?$"
+_FILE_NAME = r"\.(?:json|pem|key|txt|ya?ml|pdf|png|jpg|md|csv)$"
 _APP_PASSWORD = r"[a-z]{4}(?: [a-z]{4}){3}"
 _SECRET_KEY = (
     r"(?:API|ACCESS|SECRET|PRIVATE|APP|AUTH|LICEN[CS]E|ENCRYPT(?:ION)?|SIGN(?:ING)?|MASTER|SUBSCRIPTION"
@@ -49,11 +60,13 @@ _NOT_SECRET = (
     r"|BYPASS|COMPASS|KEYWORD|KEYCODE|KEYS$|TOKENS$"
 )
 _STAND_IN = (
-    r"(?i:example|placeholder|redacted|change[_-]?(?:me|this|it)|replace[_-]?(?:me|with|this)|x{5}|[_-]x{3})"
-    r"|(?<![A-Za-z])(?i:your|dummy|fake|sample|mock|insert|xxx)|(?:[_-]here|_HERE|Here)$|\.\.\.|…|\*\*\*|0{12}"
+    r"(?i:example|placeholder|redacted|change[_-]?(?:me|this|it)|replace[_-]?(?:me|with|this)|x{5})"
+    r"|(?<![A-Za-z])(?i:your|dummy|fake|sample|mock|insert)|(?:[_-]here|_HERE|Here)$|\.\.\.|…|\*\*\*|0{12}"
+    r"|(?<![A-Za-z])(?:x{3,4}|X{3,4})(?![A-Za-z])"
 )
 _REFERENCE = (
-    r"^[$%@~/.#&*!-]?[{(<\[]|^\$[A-Za-z_][\w:]*$|^\$\d|^%\w+%$|^%\(?s|\$[{(]|\{\w*\}|://|^[~.]{0,2}/\w+/|^--"
+    r"^[$%@~/.#&*!-]?[{(<\[]|^\$[A-Za-z_][\w:]*$|^\$\d|^%\w+%$|^%\(?s|\$[{(]|\{\w*\}|://|^--"
+    r"|^[~.]{1,2}/\w+/|^/[A-Z]?[a-z\d_]+/"
 )
 _EXPRESSION = (
     r"^[!*&]?[A-Za-z_][\w.?:#]*[(\[{]|^[A-Za-z_]\w*(?:\??\.[A-Za-z_]+\d?)+!?$"
@@ -65,16 +78,25 @@ _ORDINARY_WORD = (
     r"|secure|different|similar|simple|short|always|never|still|already|really|probably|undefined|default"
     r"|required|bcrypt|argon2\w*|scrypt|sha-?\d+|md5|base64|pbkdf2|aes-?\d+|utf-?8|oauth2?)$"
 )
-_TEST_PASSWORD = r"(?i)(?:test|new|old|user|owner|wrong|valid)[_-]?(?:pass(?:word)?|secret)?123[!@#]*"
+# What manuals write for a credential: its own name, perhaps with whose it is and some counting.
+_TEXTBOOK = (
+    r"(?i)(?:(?:my|test|dev|demo|new|old|user|owner|wrong|valid|api|pass(?:word)?|secret|token|key|foo|bar)[_-]?)+"
+    r"(?:1|123(?:4|45|456|456789)?)?[!@#]*"
+)
+_STATED = "is|was|set|changed|[是为為成]"
+# Without quotes, a password ends where the shell's syntax goes on.
+_SHELL_WORD = r"""(?:(?!&&)[^\s"'<>\\`;|()])"""
+_ARGUMENT = rf"""["']?((?<=["'])[^\s"'<>]{{4,200}}(?=["'])|{_SHELL_WORD}{{4,200}})"""
 _PASSWORD_AFTER = {
     "://": r"""[^\s:/@"'<>]{0,100}:([^\s/"'<>]{3,200})@[\w\[]""",
-    " -u ": r"""["']?[A-Za-z][\w.@-]{0,60}:(?=[A-Za-z]{0,99}[^A-Za-z\s"'])([^\s/"'<>]{6,200})""",
-    "sshpass -p": r""" ?["']?([^\s"'<>]{4,200})""",
-    "mysql ": r"""(?:[^\n]{0,100}? )?-p["']?([^\s"'<>]{4,200})""",
+    " -u ": r"""["']?[A-Za-z][\w.@-]{0,60}:(?=[A-Za-z]{0,99}[^A-Za-z\s"'])"""
+    rf"((?:(?!/){_SHELL_WORD}){{6,200}})",
+    "sshpass -p": f" ?{_ARGUMENT}",
+    "mysql ": rf"(?:[^\n]{{0,100}}? )?-p{_ARGUMENT}",
 }
 _HEADER = (
-    r"""(?ai)(?:bearer|authorization[\\"']{0,4}[:=] ?[\\"']{0,4}(?:basic|token|bot)?)"""
-    r" {0,3}([\w.~+/-]{12}(?:[\w.~+/-]|%[0-9a-f]{2})*=*)"
+    r"""(?ai)(?:bearer(?: ?[:=] ?["']?)?|authorization[\\"']{0,4}[:=] ?[\\"']{0,4}(?:basic|token|bot)?)"""
+    r" {0,3}((?:[\w.~+/-]|%[0-9a-f]{2}){12,}=*)"
 )
 
 
@@ -100,19 +122,29 @@ def variable_name(label: str) -> str:
 def labelled(text: str, lower: str) -> Iterator[Span]:
     """Values that follow a credential's name. `lower` is the text in lower case, of the same length."""
     for label in (*_LABELS, *(() if text.isascii() else _CHINESE_LABELS)):
-        done = 0
-        for at in places(lower if label.isascii() else text, label):
-            if at >= done and (match := _after_label().match(text, at + len(label))):
+        yield from _after(text, places(lower if label.isascii() else text, label), label)
+    yield from _after(text, (end.start() - 1 for end in re.finditer(_SHORT_LABEL, lower)), "ak")
+    for at in places(lower, "cookie"):
+        jar = _compiled(_COOKIES).match(text, at + len("cookie"))
+        if jar and any(_is_long_token(pair.partition("=")[2]) for pair in jar[1].split(";")):
+            yield "COOKIE", *jar.span(1)
+
+
+def _after(text: str, starts: Iterable[int], label: str) -> Iterator[Span]:
+    done = 0
+    for at in starts:
+        for pattern, judge in ((_AFTER_LABEL, _judged), (_NEAR_LABEL, _judged_near)) if at >= done else ():
+            if match := _compiled(pattern).match(text, at + len(label)):
                 before = text[max(0, at - 40) : at]
                 name = _CHINESE_LABELS.get(label) or _name(before, text[at : match.start("sign")])
                 # A short value may be a query string with more labels in it. A long one is not read twice.
-                done = match.end() - 200
-                yield from _judged(match, name, before)
+                done = max(done, match.end() - 200)
+                yield from judge(match, name, before)
 
 
 @cache
-def _after_label() -> re.Pattern[str]:
-    return re.compile(_AFTER_LABEL, re.ASCII)
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.ASCII)
 
 
 def _name(before: str, label: str) -> str:
@@ -130,9 +162,12 @@ def in_addresses_and_headers(text: str, lower: str) -> Iterator[Span]:
     for literal, pattern in _PASSWORD_AFTER.items():
         for at in places(text, literal):
             match = re.compile(pattern).match(text, at + len(literal))
-            if match and _is_literal(match[1]) and not re.search(_ORDINARY_WORD, match[1]):
+            if match and match[1].isascii() and _is_literal(match[1]) and not _is_word(match[1]):
                 yield "PASSWORD", *match.span(1)
-    for literal in ("bearer ", "authorization"):
+    for at in places(text, "&sig="):
+        if (match := re.compile(r"[\w%+/=-]+", re.ASCII).match(text, at + 5)) and _is_long_token(match[0]):
+            yield "URL_SIGNATURE", *match.span()
+    for literal in ("bearer", "authorization"):
         for at in places(lower, literal):
             match = re.compile(_HEADER).match(text, at)
             if match and _is_literal(match[1]) and _is_token(match[1]):
@@ -145,7 +180,11 @@ def _judged(match: re.Match[str], name: str, before: str) -> Iterator[Span]:
     spoken = match["sign"] in (" ", " to ")
     if not value.isascii() or "..." in match[group] or (spoken and name == "PASS"):
         return
-    if not _is_literal(value) or re.search(_NOT_SECRET, name):
+    is_host = not match["sign"] and value.startswith("@")  # As in 用户:密码@localhost.
+    if is_host or not _is_literal(value) or re.search(_NOT_SECRET, name):
+        return
+    # Someone who says "my password is password123" means it.
+    if re.fullmatch(_TEXTBOOK, value) and not re.search(_STATED, match["sign"]):
         return
     if not match["quote"] and re.search(_EXPRESSION, value) and not is_random(value.split("(")[0][-24:]):
         return
@@ -155,9 +194,24 @@ def _judged(match: re.Match[str], name: str, before: str) -> Iterator[Span]:
         yield "PASSWORD" if name == "PWD" else name, match.start(group), match.start(group) + len(value)
 
 
+def _judged_near(match: re.Match[str], name: str, before: str) -> Iterator[Span]:
+    """The label says less from a distance, so the value has to look the part."""
+    value, sign = match["value"].rstrip("."), match["sign"]
+    name = re.sub("^SET_|(?<=KEY)S$", "", name)
+    if re.search(_PASSWORD, name):
+        is_mixed = re.match(r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z])", value) and not _is_word(value)
+        is_secret = sign[-1] in "\"'" and _is_literal(value) and bool(is_mixed or is_random(value))
+    else:
+        is_secret = not _is_vague(name) and _is_long_token(value) and not re.search(_FILE_NAME, value)
+    if is_secret and sign.strip() and not re.search(_NOT_SECRET, name):
+        yield name, match.start("value"), match.start("value") + len(value)
+
+
 def _trimmed(value: str) -> str:
     """A bare value without the sentence, the call or the query string that goes on after it."""
-    value = re.split(r"&(?=\w+=)", value)[0].rstrip(".:?")
+    value = re.split(r"&(?=\w+=)|&&|\|(?=[a-z]+$)", value)[0].rstrip(".:?")
+    if re.match(r"[^({)]*\)[.)\]]", value):
+        return value.partition(")")[0]
     return value if "(" in value or "{" in value else value.rstrip(")]}|")
 
 
@@ -169,12 +223,23 @@ def _is_token(value: str) -> bool:
     return is_random(value) or re.fullmatch(r"[0-9a-fA-F-]{24,}", value) is not None
 
 
+def _is_long_token(value: str) -> bool:
+    return len(value) >= 20 and _is_literal(value) and _is_token(value)
+
+
+def _is_word(value: str) -> bool:
+    return bool(re.search(_ORDINARY_WORD, value) or re.fullmatch(_TEXTBOOK, value))
+
+
+def _is_vague(name: str) -> bool:
+    return name.endswith("KEY") and not re.search(_SECRET_KEY, name)
+
+
 def _is_key(value: str, name: str, match: re.Match[str]) -> bool:
-    if " " in value or re.search(r"\.(?:json|pem|key|txt|ya?ml|pdf|png|jpg|md|csv)$", value):
+    if " " in value or re.search(_FILE_NAME, value):
         return False
-    vague = name.endswith("KEY") and not re.search(_SECRET_KEY, name)
-    if vague or match["sign"] in ("", " ", " to "):
-        return len(value) >= 20 and _is_token(value)
+    if _is_vague(name) or re.search(r"(?:^|_)[AS]K$", name) or match["sign"] in ("", " ", " to "):
+        return _is_long_token(value)
     if match["quote"] and "SECRET" in name and len(value) >= 24 and len(re.findall(r"\d\D", value)) > 3:
         return True
     mixed = match["quote"] or " " not in match["sign"] or not match["sign"].isascii()
@@ -189,8 +254,6 @@ def _is_password(value: str, match: re.Match[str], before: str) -> bool:
     label = match.string[max(0, match.start("sign") - 8) : match.start("sign")].rstrip(_CLOSERS)
     phrase = label.lower().endswith("phrase") or re.fullmatch(_APP_PASSWORD, value)
     if re.search(_ORDINARY_WORD, value) or (" " in value and not phrase):
-        return False
-    if match["quote"] and re.fullmatch(_TEST_PASSWORD, value):
         return False
     strong = re.search(r"[A-Za-z]", value) and re.search(r"\d|[!@#$%^&*+]\w|\w[!@#$%^&]", value)
     if not label[-1].isascii():

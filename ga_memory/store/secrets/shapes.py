@@ -26,7 +26,7 @@ TOKENS = (
     Shape("API_KEY", "sk-", r"[\w-]{17,}"),
     *(Shape("GITHUB_TOKEN", f"gh{kind}_", r"[A-Za-z0-9]{20,}") for kind in "pousr"),
     Shape("GITHUB_TOKEN", "github_pat_", r"\w{22,}"),
-    Shape("GITLAB_TOKEN", "glpat-", r"[\w-]{20,}"),
+    Shape("GITLAB_TOKEN", "glpat-", r"[\w-]{20,}(?:\.\w\w\.\w{9})?"),
     Shape("AWS_ACCESS_KEY_ID", "AKIA", r"[A-Z0-9]{16,}"),
     Shape("AWS_ACCESS_KEY_ID", "ASIA", r"(?=[A-Z]{0,15}\d)[A-Z0-9]{16}\b"),
     Shape("GOOGLE_API_KEY", "AIza", r"[\w-]{30,}"),
@@ -56,6 +56,15 @@ TOKENS = (
     Shape("DIGITALOCEAN_TOKEN", "dop_v1_", r"[0-9a-f]{40,}"),
     Shape("ATLASSIAN_TOKEN", "ATATT3", r"[\w=-]{40,}"),
     Shape("AGE_SECRET_KEY", "AGE-SECRET-KEY-", r"[A-Z0-9]{40,}"),
+    Shape("TWITTER_BEARER_TOKEN", "A" * 21, r"(?=[A-Za-z0-9]{0,80}%[23])[A-Za-z0-9%]{60,}"),
+    Shape("FIRECRAWL_API_KEY", "fc-", r"[0-9a-f]{32}\b"),
+    Shape("JINA_API_KEY", "jina_", r"[A-Za-z0-9]{32}[\w-]{20,}"),
+    Shape("PINECONE_API_KEY", "pcsk_", r"\w{50,}"),
+    Shape("LANGSMITH_API_KEY", "lsv2_", r"\w{40,}"),
+    Shape("SUPABASE_ACCESS_TOKEN", "sbp_", r"[0-9a-f]{40}"),
+    Shape("DATABRICKS_TOKEN", "dapi", r"[0-9a-f]{32}(?:-\d)?"),
+    Shape("FIGMA_TOKEN", "figd_", r"[\w-]{36,}"),
+    Shape("APIFY_TOKEN", "apify_api_", r"[A-Za-z0-9]{30,}"),
     Shape("JWT", "eyJ", r"[\w-]{8,600}\.[\w-]{8,}\.[\w-]{8,}"),
     Shape("ALIBABA_CLOUD_ACCESS_KEY_ID", "LTAI", r"[A-Za-z0-9]{12,}"),
     Shape("TENCENTCLOUD_SECRET_ID", "AKID", r"[A-Za-z0-9]{28,}"),
@@ -63,6 +72,7 @@ TOKENS = (
     Shape("BAIDU_ACCESS_KEY", "ALTAK", r"[\w-]{16,}"),
     Shape("DINGTALK_SECRET", "SEC", r"[0-9a-f]{64,}"),
     Shape("MODELSCOPE_TOKEN", "ms-", r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"),
+    Shape("SERVERCHAN_SENDKEY", "SCT", r"\d{4,8}T[A-Za-z0-9]{20,}"),
     Shape("COZE_TOKEN", "pat_", r"[A-Za-z0-9]{60,}"),
 )
 
@@ -75,6 +85,8 @@ WORDS = (
 
 PHRASES = (
     Shape("QIANFAN_API_KEY", "bce-v3/", r"ALTAK[\w-]{8,40}/[0-9a-zA-Z]{20,}"),
+    Shape("GOOGLE_REFRESH_TOKEN", "1//0", r"[\w-]{60,}"),
+    Shape("TUSHARE_TOKEN", "pro_api(", r"""["'](?P<v>[0-9a-f]{50,})"""),
     Shape("SLACK_WEBHOOK_TOKEN", "hooks.slack.com/services/", r"(?P<v>T\w{6,20}/B\w{6,20}/\w{16,})"),
     Shape("DISCORD_WEBHOOK_TOKEN", "/api/webhooks/", rf"\d{{15,22}}/{_WEBHOOK}"),
     Shape("FEISHU_WEBHOOK_TOKEN", "/open-apis/bot/v2/hook/", _WEBHOOK),

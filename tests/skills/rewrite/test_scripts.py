@@ -7,6 +7,8 @@ from xml.dom.minidom import parseString
 import pytest
 import yaml
 
+from ga_memory.skills.syntax import syntax_fault
+
 KEY = "sk-" + "9f3b7c1e5a2d48f6b0c4e8a17d93f25b"
 OTHER_KEY = "ghp_" + "R8mK2xQv7LpZ4nWc9TbY3hJd6FsA1eGu5NoV"
 RUNNERS = {"py": sys.executable, "sh": "bash", "js": "node", "mjs": "node"}
@@ -98,6 +100,10 @@ def test_what_needs_no_change_keeps_its_bytes_and_mode(store, name, code):
         ("sh", f'echo \'{{\n"key": "{KEY}"}}\'', '{\n"key": "set"}'),
         ("sh", f"cat <<END\n{KEY}\nEND", "set"),
         ("js", f"// {KEY}\nconsole.log('Bearer {KEY}')", "Bearer set"),
+        ("js", f'const quote = /"/; console.log("{KEY}")', "set"),
+        ("py", "print(dict(password=88481234).popitem()[1])", "set"),
+        ("py", f'print(b"{KEY}".decode(), """{KEY}""", "a " "{KEY}")', "set set a set"),
+        ("sh", "echo $(echo mysql -pTr0ub4dor3x); echo on", "mysql -pset\non"),
     ],
 )
 def test_code_reads_a_removed_secret_from_the_environment(store, tmp_path, suffix, code, output):
@@ -131,6 +137,21 @@ def test_secrets_reach_no_file_and_every_format_still_parses(store):
     yaml.safe_load(stored.text("demo_sop/a.yaml"))
     parseString(stored.text("demo_sop/a.plist"))
     ast.parse(stored.text("demo_sop/a.py"))
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("a.py", 'PASSWORD = "Tr0ub4dor3x"\ndef Tr0ub4dor3x(): pass\n'),
+        ("a.js", f'const o = a ? {{"{KEY}": 1}} : 2;\n'),
+        ("a.js", f'const k = `${{a ? `{KEY}` : ""}}`;\n'),
+        ("a.json", '{"password": 88481234}'),
+    ],
+)
+def test_a_secret_where_no_lookup_fits_leaves_valid_code(store, name, code):
+    text = store("", {name: code}).text(f"demo_sop/{name}")
+    assert not any(value in text for value in (KEY, "Tr0ub4dor3x", "88481234"))
+    assert json.loads(text) if name.endswith(".json") else syntax_fault(name, text.encode()) is None
 
 
 def test_a_changed_script_keeps_its_mode(store):
