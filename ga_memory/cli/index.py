@@ -39,7 +39,8 @@ def index(app: App, check: bool, prune: bool, rebuild: bool) -> object:
             f"L1 {'updated' if app.receipts else 'was up to date'}: {lines} lines, about {tokens:,} tokens."
         )
         if indexed.pruned:
-            app.say(f"Removed {counted(len(indexed.pruned), 'ghost')}: {', '.join(indexed.pruned)}")
+            ghosts = dict.fromkeys(indexed.pruned)
+            app.say(f"Removed {counted(len(ghosts), 'ghost')}: {', '.join(ghosts)}")
         if indexed.catalog:
             app.say(f"Its topic words lead to {indexed.catalog}, which names every SOP.")
         result = {"lines": lines, "tokens": tokens, "pruned": indexed.pruned, "catalog": indexed.catalog}

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ga_memory.insight.catalog import CATALOG_TITLE, Entry
 from ga_memory.insight.topics import topic_words
+from ga_memory.insight.triggers import triggers_beyond_name
 from ga_memory.store.names import first_free
 from ga_memory.store.text import shorten
 from ga_memory.store.transaction import Transaction
@@ -15,7 +16,7 @@ from ga_memory.store.transaction import Transaction
 _PAGE_LINES = 190
 _PAGE_CHARACTERS = 13_000
 _LINE_CHARACTERS = 7_000
-_TRIGGER_CHARACTERS = 200
+_TRIGGER_CHARACTERS = 160
 
 
 def plan_catalog(tx: Transaction, entries: Sequence[Entry]) -> str:
@@ -37,7 +38,7 @@ def _pages(stem: str, entries: Sequence[Entry], memory: Path) -> dict[str, str]:
     groups: list[dict[Entry, str]] = []
     size = 0
     for entry in entries:
-        row = f"- {entry.path.relative_to(memory).as_posix()}: {shorten(entry.triggers, _TRIGGER_CHARACTERS)}"
+        row = f"- {entry.path.relative_to(memory).as_posix()}: {_when(entry)}"
         if not groups or len(groups[-1]) == _PAGE_LINES or size + len(row) > _PAGE_CHARACTERS:
             groups.append({})
             size = 0
@@ -57,6 +58,13 @@ def _pages(stem: str, entries: Sequence[Entry], memory: Path) -> dict[str, str]:
     rows = [f"- {name}: {content}" for name, content in zip(names, contents, strict=True)]
     hint = 'These pages in ../memory/ say when to use each SOP. Quicker: `ga-memory recall "the task"`.'
     return {f"{stem}.md": _page(hint, rows)} | dict(zip(names, texts, strict=True))
+
+
+def _when(entry: Entry) -> str:
+    """A description tends to end with what users say, so the triggers that are cut off follow it."""
+    start = shorten(entry.triggers, _TRIGGER_CHARACTERS)
+    cut_off = [word for word in triggers_beyond_name(entry, 4) if word not in start]
+    return f"{start} ({'/'.join(cut_off)})" if cut_off else start
 
 
 def _page(hint: str, rows: list[str]) -> str:

@@ -9,7 +9,8 @@ from ga_memory.insight import layout
 from ga_memory.insight.catalog import Entry
 from ga_memory.insight.catalog_pages import plan_catalog
 from ga_memory.insight.layout import Line
-from ga_memory.insight.topics import topic_words, triggers_beyond_name
+from ga_memory.insight.topics import topic_words
+from ga_memory.insight.triggers import triggers_beyond_name
 from ga_memory.store.bundled import bundled_files
 from ga_memory.store.formats import Json
 from ga_memory.store.transaction import Transaction
@@ -32,7 +33,7 @@ def plan_items(
 
     Returns them, and the catalog's file name if they lead to one.
     """
-    poorest_first = (_named_items(unnamed, trigger_count) for trigger_count in (0, 2, 4))
+    poorest_first = (_named_items(unnamed, trigger_count) for trigger_count in range(4))
     if fitting := list(takewhile(lambda items: _fit(items, budget), poorest_first)):
         plan_catalog(tx, [])
         return fitting[-1], ""
@@ -59,6 +60,6 @@ def _named_items(entries: list[Entry], trigger_count: int) -> list[str]:
         if entry.name.endswith(".py") and entry.name.removesuffix(".py") + "_sop" in names:
             continue
         has_script = entry.name.endswith("_sop") and entry.name.removesuffix("_sop") + ".py" in names
-        triggers = "/".join(triggers_beyond_name(entry, trigger_count))
+        triggers = "/".join(triggers_beyond_name(entry, trigger_count)) if trigger_count else ""
         items.append(entry.name + "+.py" * has_script + (f"({triggers})" if triggers else ""))
     return items
