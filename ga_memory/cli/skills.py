@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ga_memory.cli.command import App, command
+from ga_memory.cli.command import App, Group, command
 from ga_memory.cli.migrate import accept_option, prefer_option, trial_from, trial_options
 from ga_memory.cli.terminal import Styled
 from ga_memory.store.text import counted, shorten
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _HOSTS = ("claude-code", "openclaw", "codex", "cursor", "gemini", "hermes")
 _NONE_YET = "No skill is migrated yet. `ga-memory skills discover` shows what other hosts have."
 
-skills = click.Group("skills", help="Discover, check, try, update, remove and export skills.")
+skills = Group("skills", help="Discover, check, try, update, remove and export skills.")
 
 
 @command("discover", group=skills, example="ga-memory skills discover --host claude-code")
@@ -126,7 +126,7 @@ def check(app: App, names: tuple[str, ...], accept: tuple[str, ...]) -> object:
     "try",
     group=skills,
     writes=True,
-    example='ga-memory skills try pdf "python ../memory/pdf_sop/scripts/check.py --help"',
+    example='ga-memory skills try pdf "python ../memory/pdf_sop/scripts/check.py form.pdf"',
 )
 @click.argument("name")
 @click.argument("given", metavar="[COMMAND]", required=False)

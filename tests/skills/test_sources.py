@@ -55,6 +55,22 @@ def test_any_saved_form_reads_like_the_clean_file(home, tmp_path, encoding, newl
     assert (skill.name, skill.description) == ("翻译", "Use when: 用户需要翻译")
 
 
+def test_front_matter_that_is_never_closed_is_named(home, tmp_path):
+    write_files(tmp_path, {"open/SKILL.md": "---\nname: open\ndescription: Opens.\n\n# Open\n"})
+    assert "never closed" in refusal(home, tmp_path / "open")
+
+
+def test_labelled_lines_under_the_title_are_no_description(home, tmp_path):
+    text = "# Tax\n\n**Version:** 1.0\n**Domain:** Tax\n\nFiles **monthly** returns.\n"
+    [skill] = skills_in(home, write_files(tmp_path, {"tax/SKILL.md": text}))
+    assert skill.description == "Files monthly returns."
+
+
+def test_a_local_source_is_credited_by_the_end_of_its_path(home, cli, tmp_path):
+    cli("migrate", str(make_skill(tmp_path / ".claude/skills/scale")))
+    assert "\nSource: …/.claude/skills/scale; " in (home.memory / "scale_sop.md").read_text("utf-8")
+
+
 def test_without_front_matter_the_folder_names_it_and_the_opening_describes_it(home, tmp_path):
     [skill] = skills_in(
         home,

@@ -25,7 +25,7 @@ from ga_memory.store.secrets import mask_secrets
 from ga_memory.store.text import counted, decode, shorten
 
 # Folder names that say nothing of whose skills they hold.
-_SHELVES = ("", ".", "skills", "commands", "workspace")
+_SHELVES = ("skills", "commands", "workspace")
 
 
 @dataclass(frozen=True)
@@ -47,12 +47,13 @@ class Incoming:
 
     @property
     def credit(self) -> str:
-        """The origin as the SOP states it. A local path would only lead an agent to the old copy."""
-        origin, own = self.origin, PurePosixPath(self.origin.location).name
+        """The origin as the SOP states it. A whole local path would only lead an agent to the old copy."""
+        origin = self.origin
         if origin.kind != "local":
-            return own if origin.kind == "archive" else origin.location
-        around = [name.lstrip(".") for name in origin.collection.split("/") if name not in _SHELVES]
-        return "/".join([*around[-1:], own])
+            return PurePosixPath(origin.location).name if origin.kind == "archive" else origin.location
+        names = origin.key.strip("/").split("/")
+        telling = [index for index, name in enumerate(names[:-1]) if name not in _SHELVES]
+        return "/".join(["…", *names[max(telling, default=0) :]])
 
 
 @dataclass(frozen=True)

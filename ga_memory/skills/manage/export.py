@@ -27,7 +27,8 @@ from ga_memory.store.text import decode, decode_or_none, shorten, split_lines
 from ga_memory.store.transaction import transaction
 
 _HEAD_LINES = 40
-_ONLY_FOR_GA = ("use_when", "files", "tools", "module", "program", "slash_command", "scheduled")
+# Lines of the head that are for GenericAgent alone, or that the front matter takes over.
+_LEFT_OUT = ("use_when", "compatibility", "files", "tools", "module", "program", "slash_command", "scheduled")
 _NO_NEEDS = [words.needs.format(words.nothing) for words in (ENGLISH, CHINESE)]
 _ENVIRONMENT_FILE = re.compile(r"\.env(?!.*(?:example|sample|template))(?:\..*)?")
 _OUTSIDE = re.compile(rf"{re.escape(MEMORY)}/[\w./-]*\w")
@@ -164,7 +165,7 @@ def _without_ga_lines(lines: list[str]) -> list[str]:
     if stamp is None:
         return lines
     end = next((number for number in range(stamp, len(lines)) if not lines[number]), len(lines))
-    ours = [said(wording) for wording in _ONLY_FOR_GA]
+    ours = [said(wording) for wording in _LEFT_OUT]
     head = [
         line
         for line in lines[:stamp] + lines[stamp + 1 : end]

@@ -36,7 +36,7 @@ def head_lines(draft: Draft, page: Page, needs: Needs) -> list[str]:
     if page.text("disable-model-invocation").lower() == "true":
         lines.append(words.on_request)
     lines += [
-        words.needs.format(_needs(needs, page.text("compatibility"), words)),
+        *_needs(needs, page.text("compatibility"), words),
         words.source.format(
             shorten(draft.placement.origin or draft.skill.name, 300), shorten(licence, 200) or words.unstated
         ),
@@ -82,7 +82,8 @@ def _triggers(draft: Draft, page: Page) -> str:
     return shorten(" ".join([description[label.end() if label else 0 :], *more]), _LONGEST_DESCRIPTION)
 
 
-def _needs(needs: Needs, compatibility: str, words: Wording) -> str:
+def _needs(needs: Needs, compatibility: str, words: Wording) -> list[str]:
+    """The author's own sentence gets a line of its own, unless it is all there is to say."""
     kinds = {
         words.programs: needs.programs,
         words.packages: needs.packages,
@@ -90,4 +91,6 @@ def _needs(needs: Needs, compatibility: str, words: Wording) -> str:
         words.systems: needs.systems,
     }
     said = [label.format(listed(names, words)) for label, names in kinds.items() if names]
-    return words.semicolon.join(filter(None, [*said, shorten(compatibility, 500)])) or words.nothing
+    sentence = shorten(compatibility, 500)
+    lines = [words.needs.format(words.semicolon.join(said) or sentence or words.nothing)]
+    return [*lines, words.compatibility.format(sentence)] if said and sentence else lines

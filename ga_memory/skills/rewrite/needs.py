@@ -31,13 +31,34 @@ _RUNNER = re.compile(
 _EVERYWHERE = frozenset(
     """awk basename bash cat cd chmod cmd cp cut date dirname echo env find grep head kill ln ls mkdir mktemp
     mv pip pip3 printf ps pwd py python python3 rm sed seq sh sleep sort stat tail tee test touch tr uname
-    uniq wc which xargs""".split()  # noqa: SIM905
+    uniq wc which xargs base64 chown comm df disown du id nohup od readlink realpath rmdir setopt stty sudo
+    where whoami""".split()  # noqa: SIM905
 )
 _SET_ALREADY = re.compile(
     r"(?:XDG|LC|CLAUDE|HERMES|BASH)_\w+|(?:LOCAL)?APPDATA|CI|COMSPEC|DEBUG|DISPLAY|EDITOR|HOME|LANG|NO_COLOR"
-    r"|(?:PYTHON)?PATH|PROGRAMFILES.*|PWD|SHELL|SKILL_DIR|TE?MP(?:DIR)?|TERM|USER(?:NAME|PROFILE)?|WINDIR",
+    r"|(?:PYTHON)?PATH|PROGRAMFILES.*|PWD|SHELL|SKILL_DIR|TE?MP(?:DIR)?|TERM|USER(?:NAME|PROFILE)?|WINDIR"
+    r"|OSTYPE|ZSH_VERSION|\w+_PROXY",
     re.IGNORECASE,
 )
+_CREDENTIAL = re.compile(r"(?:KEY|TOKEN|SECRET|PASS(?:WORD)?)$")
+# After a variable's name: a default in Python, JavaScript or shell that is not merely empty.
+_DEFAULT = r"""(?:["']\s*,|(?:["'][)\]])?\s*(?:or\b|\|\||\?\?)|:[-=])(?!\s*(?:""|''|None|\}))"""
+# Installing the name that code imports would fail, or fetch a stranger's package.
+_DISTRIBUTIONS = {
+    "Bio": "biopython",
+    "PIL": "Pillow",
+    "bs4": "beautifulsoup4",
+    "cv2": "opencv-python",
+    "dateutil": "python-dateutil",
+    "docx": "python-docx",
+    "dotenv": "python-dotenv",
+    "fitz": "PyMuPDF",
+    "googleapiclient": "google-api-python-client",
+    "pptx": "python-pptx",
+    "skimage": "scikit-image",
+    "sklearn": "scikit-learn",
+    "yaml": "PyYAML",
+}
 
 
 def declared_needs(fields: dict[str, Any]) -> Needs:
@@ -59,7 +80,7 @@ def declared_needs(fields: dict[str, Any]) -> Needs:
 
 
 def find_needs(draft: Draft) -> Needs:
-    """The examples on a page count only where neither the front matter nor a script tells."""
+    """The examples on a page count only where the front matter names no program, or nothing a package."""
     declared, seen = declared_needs(draft.skill.page.fields), draft.placement.capabilities
     own = {PurePosixPath(name).stem for name in draft.tree.names}
     setup = "".join(_SETUP_SECTION.findall(draft.skill.page.body)[:3])
@@ -67,16 +88,33 @@ def find_needs(draft: Draft) -> Needs:
     def foreign(names: Iterable[str], present: Container[str]) -> list[str]:
         return [name for name in names if name not in own and name not in present and "/" not in name]
 
-    programs = declared.programs + _runners(draft) + foreign(seen.programs, _EVERYWHERE)
+    def installable(modules: Iterable[str]) -> list[str]:
+        return [_DISTRIBUTIONS.get(name, name) for name in foreign(modules, sys.stdlib_module_names)]
+
+    programs = declared.programs or foreign(programs_shown(draft.entry), _EVERYWHERE)
+    programs = programs + _runners(draft) + foreign(seen.programs, _EVERYWHERE)
     packages = declared.packages + (_requirements(draft) or _installed(setup))
-    packages += foreign(seen.packages, sys.stdlib_module_names)
-    variables = [name for name in seen.variables if not _SET_ALREADY.fullmatch(name)]
+    packages += installable(seen.packages)
+    variables = [name for name in seen.variables if not _is_optional(draft, name)]
     return Needs(
-        programs=_distinct(programs or foreign(programs_shown(draft.entry), _EVERYWHERE)),
-        packages=_distinct(packages or foreign(packages_shown(draft.entry), sys.stdlib_module_names)),
+        programs=_distinct(programs),
+        packages=_distinct(packages or installable(packages_shown(draft.entry))),
         variables=_distinct(declared.variables + draft.variables + _EXPORTED.findall(setup)[:2] + variables),
         systems=declared.systems,
     )
+
+
+def _is_optional(draft: Draft, variable: str) -> bool:
+    """Whether the user need not set it: it is always there, has a default, or only moves a folder."""
+    if _SET_ALREADY.fullmatch(variable):
+        return True
+    scripts = [one.text for one in draft.documents.values() if one.kind != "page" and variable in one.text]
+    if _CREDENTIAL.search(variable) or any(
+        f"environ[{mark}{variable}" in s for s in scripts for mark in "'\""
+    ):
+        return False
+    has_default = any(re.search(rf"\b{re.escape(variable)}{_DEFAULT}", script) for script in scripts)
+    return has_default or variable.endswith(("_DIR", "_PATH", "_HOME", "_ROOT"))
 
 
 def _sections(fields: dict[str, Any]) -> Iterator[dict[str, Any]]:

@@ -20,6 +20,7 @@ class Wording:
     on_request: str = "Start only when the user asks for it."
     needs: str = "Needs: {}"
     nothing: str = "nothing declared or found"
+    compatibility: str = "Compatibility: {}"
     programs: str = "programs {}"
     packages: str = "packages {}"
     variables: str = "variables {}"
@@ -63,6 +64,7 @@ CHINESE = Wording(
     on_request="仅在用户明确要求时使用。",
     needs="依赖: {}",
     nothing="未声明，也未发现",
+    compatibility="运行条件: {}",
     programs="程序 {}",
     packages="包 {}",
     variables="环境变量 {}",

@@ -24,12 +24,15 @@ _NEVER_SKILLS = frozenset({".git", ".hg", ".svn", "__MACOSX", "__pycache__", "no
 _MATERIAL = frozenset(
     {"assets", "evals", "examples", "fixtures", "references", "scripts", "templates", "test", "tests"}
 )
+_FRONT_MATTER_START = re.compile(r"\s*---[ \t]*\r?\n(?:name|description):")
 _DOCSTRING = re.compile(r"""(?:[ \t]*(?:#.*)?\r?\n)*[ru]?(\"\"\"|''')([\s\S]*?)\1""")
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
 _PROSE_PARAGRAPH = re.compile(r"^(?![#|<`~=-]|!\[|\[!)[> ]*(\S.*(?:\n[^\s#|<`*-].*)*)", re.MULTILINE)
-# Such as "**Version:** 1.0", which many pages have under their title.
-_DATA_LINE = re.compile(
-    r"\**(?:version|status|author|date|created|updated|licen[cs]e|版本|作者|状态|日期)\**[:：]", re.IGNORECASE
+# Such as "**Version:** 1.0" and the labelled lines below it, which many pages have under their title.
+_DATA_LINES = re.compile(
+    r"^[> ]*\**(?:version|status|author|date|created|updated|licen[cs]e|版本|作者|状态|日期)\**[:：]"
+    r".*(?:\n[> ]*\*\*(?!purpose|description).*)*",
+    re.IGNORECASE | re.MULTILINE,
 )
 
 
@@ -78,6 +81,10 @@ def read_candidate(entry: Path) -> Candidate:
         summary = re.split(r"\n\s*\n", docstring[2].strip())[0] if docstring else ""
         return Candidate(entry, fallback, shorten(mask_secrets(summary), 300), Page({}, text, 1))
     page = parse_page(text)
+    if not page.fields and _FRONT_MATTER_START.match(page.body):
+        hint = "Add a line of three hyphens after the last field."
+        problem = GaMemoryError(f"The front matter of {entry.name} is never closed.", hint)
+        return Candidate(entry, fallback, "", page, problem)
     name = shorten(mask_secrets(page.text("name")), 100) or fallback
     return Candidate(entry, name, page.text("description") or opening(page.body), page)
 
@@ -181,6 +188,5 @@ def with_plain_line_ends(text: str) -> str:
 def opening(body: str) -> str:
     """The first paragraph of prose, for a skill that does not describe itself."""
     before_code = re.split("```|~~~", body[:4000].replace("\r\n", "\n"), maxsplit=1)[0]
-    paragraphs = _PROSE_PARAGRAPH.finditer(before_code)
-    paragraph = next((found for found in paragraphs if not _DATA_LINE.match(found[1])), None)
-    return shorten(mask_secrets(_LINK.sub(r"\1", paragraph[1])), 300) if paragraph else ""
+    paragraph = _PROSE_PARAGRAPH.search(_DATA_LINES.sub("", before_code))
+    return shorten(mask_secrets(_LINK.sub(r"\1", paragraph[1])).replace("**", ""), 300) if paragraph else ""

@@ -31,7 +31,7 @@ def test_the_head_says_when_what_whence_and_whether_tried(store):
     assert stored.sop == (
         "# Reports\n\nUse when: a report is due\n"
         "Needs: programs jq, curl or wget, ffmpeg; packages Rich, httpx; variables DEMO_KEY, REGION; "
-        "OS macOS; Needs a network.\n"
+        "OS macOS\nCompatibility: Needs a network.\n"
         "Source: example.com/kit; licence: Apache-2.0\nTried here: no, not yet\n"
         "Files: `../memory/demo_sop/`. Paths are written for your working folder, `temp/`.\n\nDo it.\n"
     )
@@ -59,6 +59,18 @@ def test_without_scripts_needs_are_what_the_code_uses_and_the_prose_names(store)
     python = "```python\nimport json\nfrom pypdf import PdfReader\nimport models, other\n```\n"
     stored = store(f"Use qpdf from brew, or PyPDF with json models.\n\n{shell}\n{python}")
     assert stored.result.needs == Needs(["qpdf"], ["pypdf"])
+
+
+def test_needs_name_what_can_be_installed_and_what_must_be_set(store):
+    script = (
+        'os.getenv("PORT", "80"); os.getenv("CACHE_DIR"); os.environ["VAULT_DIR"]\n'
+        'os.getenv("SHOP_ID", ""); os.getenv("SHOP_KEY", "none")\n'
+    )
+    variables = ["PORT", "CACHE_DIR", "VAULT_DIR", "SHOP_ID", "SHOP_KEY", "HTTPS_PROXY"]
+    seen = Capabilities(programs=["gcc"], packages=["PIL", "fitz"], variables=variables)
+    files = {"go.py": script, "requirements.txt": "pillow\n"}
+    stored = store("Read it with pandoc:\n\n```bash\npandoc a.docx\n```", files, capabilities=seen)
+    assert stored.result.needs == Needs(["pandoc", "gcc"], ["pillow", "PyMuPDF"], variables[2:5])
 
 
 def test_carriage_returns_alone_end_lines(store):
