@@ -17,9 +17,10 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     from ga_memory.api.facts import Facts
+    from ga_memory.api.hubs import Hubs
     from ga_memory.api.notes import Notes
     from ga_memory.api.sessions import Sessions
-    from ga_memory.api.skills import Hubs, Skills
+    from ga_memory.api.skills import Skills
     from ga_memory.api.status import Status
     from ga_memory.importers.importing import Imported
     from ga_memory.insight.indexing import Indexed
@@ -90,7 +91,7 @@ class Memory(Part):
 
     @property
     def hub(self) -> Hubs:
-        from ga_memory.api.skills import Hubs
+        from ga_memory.api.hubs import Hubs
 
         return Hubs(self._handle, self._folder, self._session)
 
@@ -154,13 +155,18 @@ class Memory(Part):
 
         return session_context(self._home, host, project=self._project, session=self._session)
 
-    def import_(self, path: PathLike, *, kind: str | None = None) -> Imported:
+    def import_(self, path: PathLike, *, kind: str | None = None, scope: str = "global") -> Imported:
+        """With the scope `project`, the notes become the project's."""
         from ga_memory.importers.importing import import_store
         from ga_memory.importers.stores import KINDS
 
-        return import_store(
-            self._home, as_path(path), kind=kind and require_choice("kind", kind, list(KINDS))
+        project = (
+            self._project if require_choice("scope", scope, ("project", "global")) == "project" else None
         )
+        if scope == "project" and not project:
+            raise GaMemoryError(f"{self._folder} belongs to no project.", "Give the project's own folder.")
+        kind = kind and require_choice("kind", kind, list(KINDS))
+        return import_store(self._home, as_path(path), kind=kind, project=project)
 
     def tidy(self, *, apply: bool = False) -> Tidied:
         from ga_memory.upkeep.tidy import tidy

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     from ga_memory.notes.actions import Saved
-    from ga_memory.notes.listing import Export
+    from ga_memory.notes.export import Export
 
 _EDITABLE = ("text", "type", "tags", "scope", "title", "purpose", "source", "expires")
 
@@ -110,11 +110,11 @@ class Notes(Part):
 
         return restore_note(self._home, self._find(id))
 
-    def export(self, file: PathLike | None = None) -> Export:
+    def export(self, file: PathLike | None = None, *, force: bool = False) -> Export:
         """Every note and recorded turn. A `file` gets them as Markdown if it is named .md, else as JSON."""
-        from ga_memory.notes.listing import export
+        from ga_memory.notes.export import export
 
-        return export(self._home, self._project, as_path(file) if file else None)
+        return export(self._home, self._project, as_path(file) if file else None, force=force)
 
     def _find(self, id: str) -> Note:
         return find_note(self._home, id, self._project, self._session)

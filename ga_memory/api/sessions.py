@@ -22,12 +22,14 @@ if TYPE_CHECKING:
     from ga_memory.upkeep.record import Recorded
 
 FORMATS = ("zip", "7z")
+KINDS = ("archived", "raw", "recorded")
 
 
 class Sessions(Part):
     def add(self, turns: Iterable[Mapping[str, object] | str], *, save: bool = True) -> Recorded:
         """Record turns, each a mapping or a JSON line. Those that are malformed come back as `rejected`."""
-        from ga_memory.upkeep.record import parse_lines, record_turns
+        from ga_memory.notes.turn_lines import parse_lines
+        from ga_memory.upkeep.record import record_turns
 
         if isinstance(turns, str | Mapping):
             raise GaMemoryError("Turns come as a list.", "Put a single turn in brackets.")
@@ -44,7 +46,7 @@ class Sessions(Part):
         min_size: int = 4500,
         to: PathLike | None = None,
     ) -> Compressed:
-        """`idle` is in hours. A log that could not be archived does not raise: look at `failed`."""
+        """`idle` is in hours. A log that could not be archived does not raise: look at `errors`."""
         from ga_memory.sessions.choosing import Policy
         from ga_memory.sessions.compress import compress
 
@@ -65,12 +67,15 @@ class Sessions(Part):
         wanted = None if all else [session_named(self._home, name) for name in names]
         return restore(self._home, wanted, folder=as_path(to) if to else None)
 
-    def list(self) -> Listed:
-        """Archived, raw and recorded sessions, oldest first."""
+    def list(self, *, kind: str | None = None, month: str | None = None, limit: int | None = None) -> Listed:
+        """Archived, raw and recorded sessions, oldest first. `month` is YYYY-MM; `limit` keeps the latest."""
         from ga_memory.upkeep.conversations import list_sessions
 
         require_reading(self._home)
-        return list_sessions(self._home)
+        kinds = [require_choice("kind", kind, KINDS)] if kind else KINDS
+        listed = list_sessions(self._home)
+        found = [one for one in listed.sessions if one.kind in kinds and month in (None, one.month)]
+        return replace(listed, sessions=found[-limit:] if limit else found)
 
     def show(self, name: str) -> tuple[Session, Iterator[Entry]]:
         """A session and its conversation, which is read as it is used."""

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _FILE = click.argument("file", type=click.Path(path_type=Path))
 _VARIABLE = click.option(
-    "--password-env", "variable", metavar="NAME", help="Take the password from this environment variable."
+    "--password-env", "variable", metavar="VARIABLE", help="Take the password from this environment variable."
 )
 
 
@@ -34,7 +34,7 @@ def _password(app: App, variable: str | None, *, new: bool) -> str:
     if not app.interactive:
         raise GaMemoryError(
             "A password is needed for an encrypted backup, and there is no terminal to ask on.",
-            "Put it in an environment variable, and add --password-env NAME.",
+            "Put it in an environment variable, and add --password-env VARIABLE.",
         )
     return str(click.prompt("Password", hide_input=True, confirmation_prompt=new, err=True))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,8 @@ from ga_memory.cli.terminal import Terminal, print_json
 from ga_memory.store.home import Home, find_root
 from ga_memory.store.text import counted
 
-HOME_HELP = "The GenericAgent or memory folder. Default: GA_MEMORY_HOME, else the nearest one."
+HOME_HELP = "The folder that holds memory/. Default: GA_MEMORY_HOME, else the nearest one."
+_DIFF_LINES = 120
 complete_folder = click.Path(file_okay=False).shell_complete
 
 
@@ -30,6 +31,18 @@ class App(Terminal):
 
     def memory(self, project: Path | None = None, session: str = "") -> Memory:
         return Memory(self.home, project=project, session=session)
+
+    def existing_memory(self, project: Path | None = None, session: str = "") -> Memory:
+        """For a look into the memory, where a mistyped home would pass for one that knows nothing."""
+        if not self.home.memory.is_dir():
+            self.notice(f"There is no memory in {self.home.root} yet. --home DIR chooses another home.")
+        return self.memory(project, session)
+
+    def fail(self, errors: Iterable[str]) -> None:
+        """Name the items that failed, if any, while the result for the others stands."""
+        for error in dict.fromkeys(errors):
+            self.notice(f"Error: {error}")
+            self.failed = True
 
 
 class Command(click.Command):
@@ -109,10 +122,16 @@ def _report_changes(app: App) -> dict[str, object]:
     if app.home.dry_run:
         diff = "\n".join(receipt.diff for receipt in app.receipts if receipt.diff)
         if diff:
-            app.say(diff)
+            app.say(_abridged(diff))
         app.notice(f"Dry run: {counted(written, 'file')} would change. Home: {app.home.root}")
         return report | {"diff": diff}
     if last and not app.as_json:
         undo = f" (change {last.id}; `ga-memory undo` takes it back)" if last.undoable else ""
         app.notice(f"Home: {app.home.root}{undo}")
     return report | {"change": last.id if last else None}
+
+
+def _abridged(diff: str) -> str:
+    lines = diff.split("\n")
+    rest = len(lines) - _DIFF_LINES
+    return "\n".join(lines[:_DIFF_LINES]) + f"\n… {counted(rest, 'more line')}; --json has all." * (rest > 0)

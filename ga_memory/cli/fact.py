@@ -59,10 +59,14 @@ def get(app: App, section: str, key: str) -> object:
 @click.argument("section", required=False)
 def list_(app: App, section: str | None) -> object:
     """List the facts, with secrets masked."""
-    facts = app.memory().fact.list(section)
+    facts = app.existing_memory().fact.list(section)
     show_facts(app, facts)
     if not facts:
-        app.say("No facts found. `ga-memory fact probe` records what this machine has.")
+        app.say(
+            f"No facts in [{section}]. `ga-memory fact list` shows every section."
+            if section
+            else "No facts found. `ga-memory fact probe` records what this machine has."
+        )
     return {"facts": facts}
 
 

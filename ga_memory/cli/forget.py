@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from ga_memory.cli.command import App, command
+from ga_memory.cli.options import project_option
 from ga_memory.cli.terminal import Styled
 from ga_memory.store.text import counted
 
@@ -32,7 +34,6 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--basis",
-    "--legal-basis",
     default="",
     metavar="TEXT",
     help="The legal basis to log, such as 'GDPR Art. 17'.",
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
     "--only", type=click.IntRange(1), metavar="N", multiple=True, help="Only the match with this number."
 )
 @click.option("--yes", is_flag=True, help="Do not ask.")
+@project_option
 def forget(
     app: App,
     text: str,
@@ -50,13 +52,14 @@ def forget(
     basis: str,
     only: tuple[int, ...],
     yes: bool,
+    project: Path | None,
 ) -> object:
     """Remove a name from every layer, for good.
 
     It shows every match and asks before it changes anything. `undo` cannot take it back.
     """
     home = app.home
-    run = partial(app.memory().forget, text, aliases=aliases, keep=keep)
+    run = partial(app.existing_memory(project).forget, text, aliases=aliases, keep=keep)
     verb, confirmed = "Delete" if delete else "Redact", yes or app.home.dry_run
     chosen = None
     if only or not confirmed:

@@ -8,7 +8,7 @@ from ga_memory.cli.command import App, command
 from ga_memory.cli.terminal import Styled
 from ga_memory.store.config import defaults
 from ga_memory.store.formats import schema
-from ga_memory.store.text import counted
+from ga_memory.store.text import counted, shorten
 
 
 @command("init", example="ga-memory --home ~/GenericAgent init", writes=True)
@@ -28,11 +28,16 @@ def init(app: App) -> object:
 @click.argument("value", required=False)
 def config(app: App, name: str | None, value: str | None) -> object:
     """Show the settings, or change one."""
-    changes = {name: int(value) if value.isdecimal() else value} if name and value is not None else {}
+    changes = {name: _as_setting(value)} if name and value is not None else {}
     settings = {key: now for key, now in app.memory().config(**changes).items() if name in (None, key)}
     meanings = schema("config")["properties"]
     app.table((key, str(now), Styled(meanings[key]["description"], "dim")) for key, now in settings.items())
     return {"settings": settings}
+
+
+def _as_setting(typed: str) -> str | int:
+    digits = typed.replace(",", "").replace("_", "")
+    return int(digits) if digits.isdecimal() else typed.lower()
 
 
 @command("log", example="ga-memory log --limit 5")
@@ -51,7 +56,7 @@ def log(app: App, limit: int, everything: bool) -> object:
             change.time[:16].replace("T", " "),
             change.command,
             counted(change.files, "file"),
-            change.summary + (" (undone)" if change.undone else ""),
+            shorten(change.summary, 80) + (" (undone)" if change.undone else ""),
         )
         for change in changes
     )
@@ -65,8 +70,8 @@ def undo(app: App, change_id: str | None) -> object:
 
     Repeat it to go further back. It refuses if one of the files was edited since.
     """
-    change = app.memory().undo(change_id)
-    app.say(f"Undid `{change.command}`: {change.summary} ({counted(change.files, 'file')}).")
+    change, verb = app.memory().undo(change_id), "Would undo" if app.home.dry_run else "Undid"
+    app.say(f"{verb} `{change.command}`: {shorten(change.summary, 80)} ({counted(change.files, 'file')}).")
     return {"undone": change}
 
 

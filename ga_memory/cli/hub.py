@@ -154,7 +154,9 @@ def _token_variable(hub: Hub, *, is_configured: bool) -> str:
 )
 @click.argument("words", metavar="QUERY", nargs=-1, required=True)
 @click.option("--hub", "hubs", multiple=True, metavar="NAME", help="Ask this hub or URL instead. Repeatable.")
-@click.option("--limit", type=click.IntRange(1, 500), default=10, show_default=True, help="Show this many.")
+@click.option(
+    "--limit", type=click.IntRange(1, 500), metavar="N", default=10, help="At most N results. Default: 10."
+)
 @click.option("--category", default="", help="Only this category, on hubs that have categories.")
 @click.option(
     "--timeout",
@@ -169,9 +171,7 @@ def search(
 
     It exits with 1 only if no hub answered.
     """
-    from ga_memory.hubs.searching import search_hubs
-
-    found = search_hubs(app.home, " ".join(words), hubs=hubs, limit=limit, category=category, seconds=timeout)
+    found = app.memory().hub.search(" ".join(words), limit, hubs=hubs, category=category, timeout=timeout)
     for result in found.results:
         _say_result(app, result)
     for asked in found.hubs:

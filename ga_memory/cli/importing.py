@@ -38,7 +38,7 @@ _path = click.argument("path", type=click.Path(path_type=Path))
 @click.option(
     "--project",
     metavar="DIR",
-    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="Make the notes this project's. Default: they are global.",
 )
 def import_(app: App, path: Path, kind: str | None, project: Path | None) -> object:
@@ -47,9 +47,8 @@ def import_(app: App, path: Path, kind: str | None, project: Path | None) -> obj
     PATH is a hot/warm/cold memory/ folder, a LongMemory store, an OpenClaw workspace, an .agent-memory/
     folder, Claude Code's auto memory, or a project that holds some. It is only read; a repeat adds nothing.
     """
-    from ga_memory.importers.importing import import_store
-
-    return _report(app, import_store(app.home, path, kind=kind, project=project))
+    scope = "project" if project else "global"
+    return _report(app, app.memory(project).import_(path, kind=kind, scope=scope))
 
 
 @command("import", example="ga-memory sessions import ~/.claude/projects", writes=True)

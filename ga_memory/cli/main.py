@@ -32,8 +32,8 @@ SECTIONS = {
         "tidy": "upkeep",
         "heartbeat": "upkeep",
         "forget": "forget",
-        "pause": "upkeep",
-        "resume": "upkeep",
+        "pause": "pause",
+        "resume": "pause",
     },
     "Live inside an agent": {"connect": "hosts", "disconnect": "hosts", "hook": "hook", "mcp": "hosts"},
     "Look after the home": {
@@ -68,6 +68,17 @@ class _Commands(Command, click.Group):
         module = importlib.import_module(f"ga_memory.cli.{_MODULES[cmd_name]}")
         found: click.Command = getattr(module, "import_" if cmd_name == "import" else cmd_name)
         return found
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        # click would suggest only the commands that are loaded.
+        if args[0] not in _MODULES and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            if close := get_close_matches(args[0], _MODULES, 1):
+                ctx.fail(f"No such command {args[0]!r}. Did you mean {close[0]!r}?")
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, section in SECTIONS.items():
@@ -104,6 +115,8 @@ def run(arguments: Sequence[str]) -> int:
         return int(cli.main(list(arguments), prog_name="ga-memory", standalone_mode=False) or 0)
     except click.ClickException as error:
         error.show()
+        if isinstance(error, click.NoSuchOption) and not error.option_name.startswith("--"):
+            click.echo("If that is text or a number, give the options first, then `--`, then it.", err=True)
         if as_json:
             print_json({"error": {"message": error.format_message(), "hint": "Add --help to see the usage."}})
         return error.exit_code

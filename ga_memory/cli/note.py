@@ -8,8 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ga_memory.api.part import as_path
 from ga_memory.cli.command import App, Group, command
-from ga_memory.cli.options import Moment, depth_option, filter_options, place_options, together
+from ga_memory.cli.options import (
+    Moment,
+    depth_option,
+    filter_options,
+    place_options,
+    project_option,
+    together,
+)
 from ga_memory.cli.terminal import Styled
 from ga_memory.notes.depths import catalog_line, overview
 from ga_memory.notes.model import AUTHORS, SCOPES, TYPES
@@ -79,7 +87,7 @@ def list_(
     """List the notes in force here: the user's first, newest first."""
     from ga_memory.notes.listing import LEDGER_TITLES, as_json, particulars
 
-    found = app.memory(project, session).note.list(**options)
+    found = app.existing_memory(project, session).note.list(**options)
     shown, lines = found[:limit], list[Styled | str]()
     if app.as_json:
         return {"notes": [as_json(item, depth) for item in shown], "total": len(found)}
@@ -134,17 +142,19 @@ _step("restore", "In force", "Bring back a retired, expired, done or superseded 
 
 @command("export", example="ga-memory note export my-memory.json", writes=True, group=note)
 @click.argument("file", type=click.Path(dir_okay=False), required=False)
-def export(app: App, file: str | None) -> object:
+@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+@project_option
+def export(app: App, file: str | None, force: bool, project: Path | None) -> object:
     """Hand over every note and recorded turn.
 
     FILE gets JSON, or Markdown if its name ends in .md. Without FILE they are printed.
     """
-    data = app.memory().note.export(file)
+    data = app.existing_memory(project).note.export(file, force=force)
     if not file:
         app.say(data.as_markdown().rstrip())
         return data.as_json()
     app.say(f"Exported {counted(len(data.notes), 'note')} and {counted(len(data.turns), 'turn')} to {file}.")
-    return {"file": file, "exported": {"notes": len(data.notes), "turns": len(data.turns)}}
+    return {"path": as_path(file), "exported": {"notes": len(data.notes), "turns": len(data.turns)}}
 
 
 def _read(text: str) -> str:

@@ -66,6 +66,6 @@ def filter_options(types: Sequence[str]) -> Decorator:
         click.option("--tag", "tags", multiple=True, help="Only with this tag. May be repeated."),
         click.option("--by", "--author", "author", type=click.Choice(AUTHORS), help="Only by this author."),
         click.option("--scope", type=click.Choice(SCOPES), help="Only with this scope."),
-        click.option("--since", type=Moment(), help="Only from this date on, or the last 12h, 7d, 2w, 3m."),
+        click.option("--since", type=Moment(), help="Only from this date on, or the last 12h, 7d, 2w, 3mo."),
         click.option("--until", type=Moment(day_end=True), help="Only up to this date, or until 7d ago."),
     )

@@ -41,7 +41,7 @@ def search(app: App, query: tuple[str, ...], project: Path | None, session: str,
 
     The query is plain text. Put `--` before one that starts with a dash.
     """
-    hits = app.memory(project, session).search(" ".join(query), **options)
+    hits = app.existing_memory(project, session).search(" ".join(query), **options)
     for hit in hits:
         marks = [
             hit.id * (hit.id != hit.citation),
@@ -83,7 +83,7 @@ def get(
 
     ID is one that search printed, a path with or without #LINE or #FIRST-LAST, an SOP's name, or `latest`.
     """
-    reading = app.memory(project, session).get(name, depth, lines=lines)
+    reading = app.existing_memory(project, session).get(name, depth, lines=lines)
     app.say(reading.text)
     if reading.historical and not app.as_json:
         app.notice("Historical: this may no longer be true.")
@@ -103,7 +103,7 @@ def recall(
     """Show the few lessons, terms and SOPs that a text triggers."""
     from ga_memory.search.recall import NOTHING_KNOWN, render
 
-    items = app.memory(project, session).recall(" ".join(text), quick=quick)
+    items = app.existing_memory(project, session).recall(" ".join(text), quick=quick)
     said = render(app.home, items, _chosen_host(app, host)) or NOTHING_KNOWN
     app.say(said)
     return {"results": items, "text": said}

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from ga_memory.api.results import fields_of
 from ga_memory.cli.command import App, command
+from ga_memory.cli.options import project_option
 from ga_memory.cli.terminal import Styled, in_units
 from ga_memory.store.text import counted, shorten
 
@@ -18,11 +21,12 @@ _MAX_OF_A_TOPIC = 5
 
 
 @command("status", example="ga-memory status")
-def status(app: App) -> object:
+@project_option
+def status(app: App, project: Path | None) -> object:
     """Show what the home holds and what needs attention."""
     from ga_memory.hosts.health import check_hosts
 
-    found = app.memory().status()
+    found = app.memory(project).status()
     connected = check_hosts(app.home, found)
     figures = found.counts | {"archived": in_units(found.counts.get("archived_bytes", 0))}
     rows = [("Home", f"{found.home} ({found.kind})")]

@@ -39,6 +39,11 @@ def add(app: App, no_save: bool, project: Path | None) -> object:
     )
     for wish in recorded.wishes[:_SHOWN]:
         app.say(f"Standing wish {wish.id} ({wish.scope}): {wish.title}")
+    if recorded.differing:
+        app.notice(
+            f"{counted(recorded.differing, 'turn')} came with other text than is stored, and the first stays."
+            " To record both, give each its own `turn`."
+        )
     for line in bad[:_SHOWN]:
         app.notice(f"Line {line.line} was not recorded: {line.problem}.")
     if bad:

@@ -1,4 +1,4 @@
-"""`tidy`, `heartbeat`, `pause` and `resume`."""
+"""`tidy` and `heartbeat`."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from ga_memory.cli.command import App, command
-from ga_memory.cli.options import project_option, together
+from ga_memory.cli.options import project_option
 from ga_memory.cli.terminal import Part, Styled
 from ga_memory.store.text import counted, shorten
 
@@ -99,30 +99,3 @@ def heartbeat(app: App, context_used: float, session: str, project: Path | None)
     ]
     app.say("\n".join(str(line) for line in lines if line) or "Nothing was due.")
     return beat
-
-
-_directions = together(
-    click.option("--reading", "--read", is_flag=True, help="Only reading: search, recall, lists and so on."),
-    click.option("--writing", "--write", is_flag=True, help="Only the saving of notes, facts and turns."),
-)
-
-
-@command("pause", example="ga-memory pause --writing", writes=True)
-@_directions
-def pause(app: App, reading: bool, writing: bool) -> object:
-    """Stop memory from being read or written, until `resume`.
-
-    `forget`, `note export` and `backup` keep working.
-    """
-    state = app.memory().pause(reading=reading, writing=writing)
-    app.say(state.describe())
-    return {"paused": state}
-
-
-@command("resume", example="ga-memory resume", writes=True)
-@_directions
-def resume(app: App, reading: bool, writing: bool) -> object:
-    """End a pause."""
-    state = app.memory().resume(reading=reading, writing=writing)
-    app.say(state.describe())
-    return {"paused": state}

@@ -10,7 +10,9 @@ from ga_memory.facts.document import Fact
 from ga_memory.store.clock import now
 from ga_memory.store.secrets import find_secrets
 
-_PROCESS_KEY = re.compile(r"(?<![a-z])(p?pid|process[ _-]?id)$|进程(号|id)", re.IGNORECASE)
+_PROCESS_KEY = re.compile(
+    r"(?<![a-z])(p?pid|process[ _-]?id)($|[ _-](of|for)(?![a-z]))|进程 ?(号|id)", re.IGNORECASE
+)
 _PROCESS_VALUE = re.compile(
     r"((?<![a-z])pid|process[ _-]?id|进程号|进程 ?id)[ :：=#是为]{0,3}\d+\b", re.IGNORECASE
 )

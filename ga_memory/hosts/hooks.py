@@ -120,7 +120,8 @@ def _stop(event: Event) -> Json:
     used = min(transcript.context_tokens(log) / load_config(event.home, check=False)["context_window"], 1)
     beat = heartbeat(event.home, session=event.session, context_used=used, project=event.project)
     # Only the user sees a system message. Context for the model would prolong the turn.
-    return {"systemMessage": f"ga-memory: {beat.unsaved_work}"} if beat.state and beat.unsaved_work else {}
+    is_news = beat.unsaved_work and beat.unsaved_changed
+    return {"systemMessage": f"ga-memory: {beat.unsaved_work}"} if is_news else {}
 
 
 def _pre_compact(event: Event) -> Json:

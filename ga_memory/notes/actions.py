@@ -42,6 +42,7 @@ class Saved:
 def add_note(home: Home, draft: Note, *, supersedes: Note | None = None) -> Saved:
     """Store a note. `supersedes` is one that it replaces, beside those that it plainly contradicts."""
     require_writing(home)
+    _check_length(draft.text)
     _check_reach(draft)
     with writing(home, "note add") as tx:
         planned = len(tx.changes)
@@ -52,6 +53,7 @@ def add_note(home: Home, draft: Note, *, supersedes: Note | None = None) -> Save
 
 def edit_note(home: Home, note: Note, changes: dict[str, Any], *, by: str, here: Path | None) -> Saved:
     """Change fields of a note, on behalf of `by`. The user's earlier wording is kept as a superseded note."""
+    _check_length(changes.get("text", ""))  # An imported note may be longer, and its fields can still change.
     with _changing(home, "note edit", note) as (tx, old):
         derived = "" if old.title == title_of(old.text) else old.title
         new = replace(replace(old, title=derived, updated=now()), **changes)
@@ -126,9 +128,12 @@ def _in_force(note: Note) -> Note:
     return replace(note, status="active", retired=False, expires=expires, updated=now())
 
 
-def _check_reach(note: Note) -> None:
-    if len(note.text) > MAX_CHARACTERS:
+def _check_length(text: str) -> None:
+    if len(text) > MAX_CHARACTERS:
         raise TooLongError
+
+
+def _check_reach(note: Note) -> None:
     if note.scope == "session" and not note.session:
         raise GaMemoryError("A session note needs its session.", "Name it with --session ID.")
     if note.scope == "project" and not note.project:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ga_memory.notes.depths import title_of
 from ga_memory.notes.model import SCOPES, TYPES, Note
-from ga_memory.notes.times import parse_time
+from ga_memory.notes.times import parse_deadline, parse_time
 from ga_memory.store.frontmatter import Page, parse_page, render_page
 from ga_memory.store.home import Home
 from ga_memory.store.text import split_lines
@@ -52,7 +52,7 @@ def parse_note(home: Home, text: str, place: Note) -> Note:
         tags=tuple(page.words("tags")),
         created=created or updated,
         updated=updated,
-        expires=parse_time(page.text("expires")),
+        expires=parse_deadline(page.text("expires")),
         pinned=page.text("pinned").lower() in _YES,
         status=_STATUSES.get(page.text("status").lower(), "active"),
         supersedes=tuple(page.words("supersedes")),

@@ -11,7 +11,15 @@ from ga_memory.store.errors import GaMemoryError
 
 _DATE = r"(?ai)(\d{4})[-/.年]?(\d\d?)[-/.月]?(\d\d?)日?"
 _STAMP = _DATE + r"(?:[T ]+(\d\d?):?(\d\d)(?::?(\d\d)(?:[.,]\d+)?)? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?)?"
-_HOURS = {"h": 1, "d": 24, "w": 7 * 24, "m": 30 * 24, "y": 365 * 24}
+# There is no "m", which is minutes to some and months to others.
+_HOURS = {"min": 1 / 60, "h": 1, "d": 24, "w": 7 * 24, "mo": 30 * 24, "y": 365 * 24}
+
+
+def parse_deadline(text: str) -> datetime | None:
+    """As `parse_time`, but a bare date includes its whole day."""
+    moment = parse_time(text)
+    is_date = re.fullmatch(_DATE, text.strip())
+    return moment.replace(hour=23, minute=59, second=59) if moment and is_date else moment
 
 
 def parse_time(text: str) -> datetime | None:
@@ -37,18 +45,18 @@ def parse_time(text: str) -> datetime | None:
 
 
 def parse_moment(text: str, *, ahead: bool = False, day_end: bool = False) -> datetime:
-    """A time, or a span such as 12h, 7d, 2w, 3m or 1y counted back from now, or `ahead` of it.
+    """A time, or a span such as 12h, 7d, 2w, 3mo or 1y counted back from now, or `ahead` of it.
 
     With `day_end`, a bare date includes its whole day.
     """
     with suppress(OverflowError):
-        if span := re.fullmatch(r"(?a)(\d{1,4}) ?([hdwmy])", text.strip().lower()):
+        if span := re.fullmatch(r"(?a)(\d{1,4}) ?(min|mo|[hdwy])", text.strip().lower()):
             return now() + timedelta(hours=int(span[1]) * _HOURS[span[2]] * (1 if ahead else -1))
-        if moment := parse_time(text):
-            is_date = re.fullmatch(_DATE, text.strip())
-            return moment + timedelta(days=1, seconds=-1) if day_end and is_date else moment
+        if moment := parse_deadline(text) if day_end else parse_time(text):
+            return moment
     raise GaMemoryError(
-        f"{text!r} is not a time.", "Give a date such as 2026-03-01, or a span such as 12h, 7d or 2w."
+        f"{text!r} is not a time.",
+        "Give a date such as 2026-03-01, or a span such as 30min, 12h, 7d, 2w or 3mo.",
     )
 
 

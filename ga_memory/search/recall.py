@@ -24,6 +24,7 @@ _RUNNER_UP = 0.7
 _TEXT_CHARACTERS = 2000
 _SOP_CHARACTERS = 160
 _FALLBACK_COVERAGE = 0.6
+_FALLBACK_ITEMS = 3
 
 
 @dataclass(frozen=True)
@@ -140,7 +141,10 @@ def _by_search(
     view = in_scope(home, project, session).also("d.project IN ('', ?) OR d.note != ''", here)
     view = view.in_force(retired_too=True).also("NOT d.ours")
     for layers in ("d.layer != 'L4' AND (d.note != '' OR d.type IN ('fact', 'index'))", "d.layer = 'L4'"):
-        if hits := find(db, text, view.also(layers), 3, coverage=_FALLBACK_COVERAGE):
+        if found := find(db, text, view.also(layers), 4 * _FALLBACK_ITEMS, coverage=_FALLBACK_COVERAGE):
+            # Old records repeat one another, and a second copy would only cost tokens.
+            first = {hit.snippet: hit for hit in reversed(found)}
+            hits = [hit for hit in found if first[hit.snippet] is hit][:_FALLBACK_ITEMS]
             return [
                 Recalled(
                     hit.id, hit.type, hit.layer, hit.path, hit.title, hit.snippet, hit.author, hit.historical

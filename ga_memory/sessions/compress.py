@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
 from pathlib import Path
@@ -41,10 +41,7 @@ class Archived:
 class Compressed:
     archived: list[Archived]
     kept: list[Kept]
-
-    @property
-    def failed(self) -> list[Kept]:
-        return [kept for kept in self.kept if kept.code == "failed"]
+    errors: list[str] = field(default_factory=list)
 
 
 def compress(
@@ -61,7 +58,7 @@ def compress(
     while arrivals:
         try:
             done = _move(home, arrivals, Path(os.path.abspath(folder or home.l4)), archive_format)
-            return Compressed(done.archived, kept + done.kept)
+            return _outcome(done.archived, kept + done.kept)
         except (GaMemoryError, OSError) as error:
             # The transaction was taken back. If single logs are to blame, the others go without them.
             blamed = {arrival: found for arrival in arrivals if (found := _blame(home, arrival, error))}
@@ -69,7 +66,12 @@ def compress(
                 raise
             kept += blamed.values()
             arrivals = [arrival for arrival in arrivals if arrival not in blamed]
-    return Compressed([], kept)
+    return _outcome([], kept)
+
+
+def _outcome(archived: list[Archived], kept: list[Kept]) -> Compressed:
+    errors = dict.fromkeys(one.reason for one in kept if one.code == "failed")
+    return Compressed(archived, kept, list(errors))
 
 
 def _examine_all(home: Home, logs: list[Path], kept: list[Kept]) -> list[Arrival]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import json
 import re
 import warnings
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from typing import Any, Literal
 
 from ga_memory.sessions.records import ASSISTANT, USER, Record, read_records
 from ga_memory.store.archives.model import Chunks
+from ga_memory.store.formats import parse_json
 from ga_memory.store.injections import without_injections
 
 Role = Literal["user", "assistant", "thinking", "call", "tool", "text"]
@@ -173,10 +173,8 @@ def _blocks(record: Record) -> list[Block]:
 
 def _parse(text: str) -> object:
     """JSON or a Python literal; None if it is neither."""
-    try:
-        return json.loads(text, strict=False)
-    except (ValueError, RecursionError):
-        pass
+    if (parsed := parse_json(text)) is not None:
+        return parsed
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from ga_memory.sessions.origin import Origin
 from ga_memory.store.archives import ArchiveError, Member, file_chunks, list_members, read_members
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.files import read_optional
+from ga_memory.store.formats import parse_json
 from ga_memory.store.home import Home
 
 TITLES = "session_names.json"
@@ -106,10 +106,7 @@ def read_log(log: Log) -> Iterator[Entry]:
 
 def read_titles(folder: Path) -> dict[str, str] | None:
     """The names given with GenericAgent's /rename, by log file. None if their file is damaged."""
-    try:
-        titles = json.loads(read_optional(folder / TITLES) or b"{}")
-    except (ValueError, RecursionError):
-        return None
+    titles = parse_json(read_optional(folder / TITLES) or b"{}")
     return {file: str(title) for file, title in titles.items()} if isinstance(titles, dict) else None
 
 

@@ -68,9 +68,9 @@ class Format:
 
 
 def parse_json(data: bytes | str) -> Any:
-    """Somebody else's document, or None if it is not JSON."""
+    """Somebody else's document, or None if it is not JSON. Raw tabs and line ends in strings pass."""
     try:
-        return json.loads(data)
+        return json.loads(data, strict=False)
     except (ValueError, RecursionError):
         return None
 

@@ -82,7 +82,7 @@ def find_root(given: str | os.PathLike[str] | None = None) -> Path:
         root = Path(os.path.expanduser(named))
         if root.exists() and not root.is_dir():
             raise GaMemoryError(f"The home {root} is not a folder.", "Give the folder that holds memory/.")
-        return root
+        return _above_memory(Path(os.path.abspath(root)))
     here = Path.cwd()
     for folder in (here, *here.parents):
         if _is_ga(folder) or os.path.isdir(folder / "memory" / ".ga_memory"):
@@ -93,6 +93,14 @@ def find_root(given: str | os.PathLike[str] | None = None) -> Path:
     import platformdirs
 
     return platformdirs.user_data_path("ga-memory", appauthor=False)
+
+
+def _above_memory(folder: Path) -> Path:
+    """People name a home by its memory/, and must not get a second one inside it."""
+    is_memory = folder.name == "memory" and (
+        _is_ga(folder.parent) or os.path.isfile(folder / "global_mem_insight.txt")
+    )
+    return folder.parent if is_memory else folder
 
 
 def _is_ga(folder: Path) -> bool:

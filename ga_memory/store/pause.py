@@ -70,7 +70,9 @@ def set_pause(home: Home, *, reading: bool | None = None, writing: bool | None =
         else:
             pause = Pause()
             tx.delete(_path(home))
-        tx.summary = pause.describe()
+        tx.summary = " and ".join(
+            name for name in ("reading", "writing") if getattr(pause, name) != getattr(before, name)
+        )
     return pause
 
 

@@ -12,6 +12,8 @@ from ga_memory.store.home import Home
 from ga_memory.store.manifest import DONE, Manifest, kept_copy
 from ga_memory.store.transaction import Transaction, transaction
 
+_SHORTEST_ID = 4
+
 
 @dataclass(frozen=True)
 class LoggedChange(audit.Entry):
@@ -48,7 +50,9 @@ def undo(home: Home, change_id: str | None = None) -> LoggedChange:
 def _choose(changes: list[LoggedChange], change_id: str | None) -> LoggedChange:
     hint = "`ga-memory log` lists the changes; `ga-memory undo ID` takes one back."
     if change_id:
-        candidates = [change for change in changes if change.id == change_id]
+        candidates = [change for change in changes if change.id.startswith(change_id)]
+        if len(candidates) > 1 or len(change_id) < _SHORTEST_ID:
+            raise GaMemoryError(f"{change_id} is too little of a change's id.", hint)
     else:
         candidates = [c for c in changes if c.files and not (c.undone or c.background or c.command == "undo")]
     if not candidates:
@@ -59,7 +63,10 @@ def _choose(changes: list[LoggedChange], change_id: str | None) -> LoggedChange:
     if change.undone:
         raise GaMemoryError(f"Change {change.id} is already undone.", hint)
     if not change.undoable:
-        raise GaMemoryError(f"Change {change.id} (`{change.command}`) has no undo data.", hint)
+        raise GaMemoryError(
+            f"Change {change.id} (`{change.command}`) cannot be undone: no undo data is kept for it.",
+            "`ga-memory log` lists the changes; `ga-memory undo ID` takes back an earlier one.",
+        )
     return change
 
 

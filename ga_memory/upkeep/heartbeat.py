@@ -46,6 +46,7 @@ class Beat:
     logs: list[str] = field(default_factory=list)
     state: str | None = None
     unsaved_work: str = ""
+    unsaved_changed: bool = False
     distil: list[str] = field(default_factory=list)
     rotated: list[str] = field(default_factory=list)
     wishes: list[str] = field(default_factory=list)
@@ -111,7 +112,8 @@ class _Routine:
         if flush:
             beat.flushed = self._log(self._buffer(session, mark))
         unsaved = beat.unsaved_work and short_hash(beat.unsaved_work)
-        if beat.flushed or unsaved != mark.get("unsaved", ""):
+        beat.unsaved_changed = unsaved != mark.get("unsaved", "")
+        if beat.flushed or beat.unsaved_changed:
             mark["unsaved"] = unsaved
             state = plan_state(self._tx, session, self._project, beat.unsaved_work)
             beat.state = state.path if state else None

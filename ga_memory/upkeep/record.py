@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -10,7 +9,8 @@ from ga_memory.notes.filing import plan_turns, take_inbox
 from ga_memory.notes.model import Note
 from ga_memory.notes.projects import is_writable
 from ga_memory.notes.times import parse_time
-from ga_memory.notes.turns import ROLES, Turn, storable
+from ga_memory.notes.turn_lines import BadLine
+from ga_memory.notes.turns import Turn, read_turns, session_paths, storable
 from ga_memory.store.clock import now
 from ga_memory.store.home import Home
 from ga_memory.store.pause import require_writing
@@ -22,20 +22,18 @@ from ga_memory.writing import writing
 
 
 @dataclass(frozen=True)
-class BadLine:
-    line: int
-    problem: str
-
-
-@dataclass(frozen=True)
 class Recorded:
-    """Of the turns given, `repeated` were there before, and `skipped` had no text or were not to be saved."""
+    """Of the turns given, `repeated` were there before, and `skipped` had no text or were not to be saved.
+
+    `differing` counts the repeated ones whose text is not the stored one, and so was not kept.
+    """
 
     added: int
     repeated: int
     skipped: int
     wishes: list[Note] = field(default_factory=list)
     rejected: list[BadLine] = field(default_factory=list)
+    differing: int = 0
 
 
 def record_turns(home: Home, turns: Iterable[Turn], *, save: bool = True) -> Recorded:
@@ -52,8 +50,18 @@ def record_turns(home: Home, turns: Iterable[Turn], *, save: bool = True) -> Rec
         tx.summary = counted(len(new), "turn") + (
             f", {counted(len(wishes), 'wish', 'wishes')}" * bool(wishes)
         )
-    added = len(set(map(id, new)) & set(map(id, kept)))
-    return Recorded(added, len(kept) - added, len(given) - len(kept), wishes)
+    stored = set(map(id, new))
+    repeated = [turn for turn in kept if id(turn) not in stored]
+    differing = _count_differing(home, repeated, new)
+    return Recorded(len(kept) - len(repeated), len(repeated), len(given) - len(kept), wishes, [], differing)
+
+
+def _count_differing(home: Home, repeated: list[Turn], new: list[Turn]) -> int:
+    """A sender that numbers its turns afresh would else lose them without a word."""
+    paths = (path for session in {turn.session for turn in repeated} for path in session_paths(home, session))
+    known = [*(turn for path in paths for _, turn in read_turns(path)), *new] if repeated else []
+    texts = {(turn.session, turn.key): turn.text for turn in known}
+    return sum(texts.get((turn.session, turn.key)) != turn.text for turn in repeated)
 
 
 def plan_wishes(tx: Transaction, turns: Iterable[Turn]) -> list[Note]:
@@ -85,38 +93,3 @@ def plan_wishes(tx: Transaction, turns: Iterable[Turn]) -> list[Note]:
         note, superseded = statements.add(draft)
         wishes |= {old.id: old for old in superseded if old.id in wishes} | {note.id: note}
     return [wish for wish in wishes.values() if wish.in_force]
-
-
-def parse_lines(lines: Iterable[str], project: str = "") -> tuple[list[Turn], list[BadLine]]:
-    """The turns in JSON lines, and what is wrong with the other lines."""
-    turns, bad = [], []
-    for number, line in enumerate(lines, 1):
-        if line.strip():
-            try:
-                turns.append(_parse_line(line, project))
-            except ValueError as error:
-                bad.append(BadLine(number, str(error)))
-    return turns, bad
-
-
-def _parse_line(line: str, project: str) -> Turn:
-    try:
-        found = json.loads(line, strict=False)
-    except (ValueError, RecursionError):
-        found = None
-    if not isinstance(found, dict):
-        raise ValueError("it is not one JSON object (each turn takes one line, with no list around them)")
-    for name in ("session", "turn"):
-        if isinstance(found.get(name), float) and found[name].is_integer():
-            found[name] = int(found[name])
-        if type(found.get(name)) not in (str, int) or found[name] == "":
-            raise ValueError(f'"{name}" must be a string or a whole number')
-    if found.get("role") not in ROLES:
-        raise ValueError('"role" must be "user" or "assistant"')
-    if not isinstance(found.get("text"), str):
-        raise ValueError('"text" must be a string')
-    moment = parse_time(found["time"]) if isinstance(found.get("time"), str) else None
-    if found.get("time") and not moment:
-        raise ValueError('"time" must be ISO 8601, such as 2026-03-01T09:30:00+08:00')
-    time = moment.isoformat() if moment else ""
-    return Turn(str(found["session"]), found["turn"], found["role"], found["text"], time, project)

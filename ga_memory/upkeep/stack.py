@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import re
 from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 
+from ga_memory.store.formats import parse_json
 from ga_memory.store.text import decode_or_none
 
 _MAX_ENTRIES = 400
@@ -99,8 +99,8 @@ def _dependencies(path: Path) -> list[str]:
     if pattern:
         return [match[match.lastindex or 0] for match in re.finditer(pattern, text, re.MULTILINE)]
     try:
-        manifest = json.loads(text)
+        manifest = parse_json(text)
         packages = [*manifest.get("dependencies", ()), *manifest.get("devDependencies", ())]
         return [package.lstrip("@").partition("/")[0] for package in packages]
-    except (ValueError, RecursionError, AttributeError, TypeError):
+    except (AttributeError, TypeError):
         return []

@@ -128,7 +128,8 @@ def _ghosts(home: Home, notes: list[Note]) -> Iterator[Finding]:
             yield Finding("ghost", where, f"{problem.message}; `ga-memory index --prune` removes it")
     for folder in known_projects(home):
         if not folder.is_dir():
-            yield Finding("ghost", home.label(folder), "this project had notes, and its folder is gone")
+            advice = f"if for good, take it out of {home.label(home.state)}/projects.json"
+            yield Finding("ghost", home.label(folder), f"this project's folder is gone; {advice}")
     for note in notes:
         # An imported note's links are relative to where it came from.
         links = () if "imported" in note.extra else re.findall(r"\]\(([^()\s:#]{1,200}\.md)[#)]", note.text)

@@ -91,6 +91,9 @@ def test_unsaved_work_is_mentioned_once_and_to_the_user_alone(hook, project):
     hook("UserPromptSubmit", prompt="Start the shop.")
     assert list(hook("Stop", last_assistant_message="Started.")) == ["systemMessage"]
     assert hook("Stop", last_assistant_message="Still here.") == {}
+    usage = {"type": "assistant", "message": {"usage": {"input_tokens": 190_000}}}
+    (full := project.parent / "full.jsonl").write_text(json.dumps(usage))
+    assert hook("Stop", last_assistant_message="Nearly full.", transcript_path=str(full)) == {}
 
 
 def test_an_edit_past_the_hot_limit_is_warned_of(home, cli, hook, project):

@@ -16,6 +16,7 @@ from ga_memory.sessions.reading import TITLES
 from ga_memory.store import audit
 from ga_memory.store.config import config_path, defaults
 from ga_memory.store.errors import GaMemoryError
+from ga_memory.store.formats import parse_json
 from ga_memory.store.home import Home
 from ga_memory.store.text import Text, decode
 from ga_memory.store.transaction import Transaction
@@ -23,7 +24,7 @@ from ga_memory.store.transaction import Transaction
 Merger = Callable[[Transaction, Path, Path], bool]
 _READ_COUNTS = "file_access_stats.json"
 # Counters and records of what was generated: a difference in them is worth no second copy.
-_BOOKKEEPING = ("furnished.json", "index.json", _READ_COUNTS)
+_BOOKKEEPING = ("furnished.json", "heartbeat.json", "index.json", _READ_COUNTS)
 
 
 def merge_file(tx: Transaction, target: Path, source: Path) -> bool:
@@ -106,7 +107,7 @@ def _statements(lines: list[layout.Line]) -> set[str]:
 
 
 def _merge_json(tx: Transaction, target: Path, source: Path) -> bool:
-    ours, theirs = json.loads(tx.read(target) or b""), json.loads(source.read_bytes())
+    ours, theirs = parse_json(tx.read(target) or b""), parse_json(source.read_bytes())
     if (
         not isinstance(ours, dict)
         or not isinstance(theirs, dict)
