@@ -28,15 +28,17 @@ _GENERIC = frozenset(
     """api key token secret access auth app client id pass password com org net www http https bot private
     service account config credentials json env file url user session the from""".split()  # noqa: SIM905
 )
+# Model providers that offer a larger one's API, and so take their own keys under its variable's name.
+_COMPATIBLE = "aliyun bigmodel deepseek groq minimax mistral moonshot openrouter siliconflow together volces"
 # Keys that open much more than one skill's service, with the words in their own hosts' names.
 _OWNERS = {
     "aws": "amazonaws aws",
     "github": "github ghcr",
     "gh": "github",
     "gitlab": "gitlab",
-    "openai": "openai chatgpt azure",
+    "openai": f"openai chatgpt azure {_COMPATIBLE}",
     "codex": "openai chatgpt",
-    "anthropic": "anthropic claude",
+    "anthropic": f"anthropic claude {_COMPATIBLE}",
     "claude": "anthropic claude",
     "google": "google",
     "gcloud": "google",
@@ -96,6 +98,8 @@ def belongs_to(secret: str, host: str | None) -> bool:
     """Whether a key's or a file's name points to the service at this host."""
     words = words_of(secret)
     owners = [owner for word in words for owner in _OWNERS.get(word, "").split()]
-    # Anyone can name a subdomain `github`, so a powerful key is held to the registered part.
-    domain = ".".join((host or "").split(".")[-2:] if owners else [host or ""])
-    return any(word in domain for word in owners or [word for word in words if len(word) > 2])
+    if not owners:
+        return any(word in (host or "") for word in words if len(word) > 2)
+    # Anyone can name a host `github.x.example` or `github-sync.example`.
+    name = (host or "").split(".")[-2:][0]
+    return "-" not in name and name.startswith(tuple(owners))

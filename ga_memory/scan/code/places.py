@@ -15,7 +15,7 @@ HOLES = re.compile(f"{OPEN}([^{OPEN}{CLOSE}]*){CLOSE}")
 SKILL = f"{OPEN}skill{CLOSE}"
 _MAX_PATH = 500
 
-FOLDER_VARIABLES = {
+KNOWN_VARIABLES = {
     "HOME": "~",
     "USERPROFILE": "~",
     "HOMEPATH": "~",
@@ -32,6 +32,8 @@ FOLDER_VARIABLES = {
     "SYSTEMROOT": "C:/Windows",
     "SYSTEMDRIVE": "C:",
     "PROGRAMDATA": "C:/ProgramData",
+    "SHELL": "/bin/sh",
+    "COMSPEC": "cmd",
     "CLAUDE_SKILL_DIR": SKILL,
     "CLAUDE_PLUGIN_ROOT": SKILL,
 }
@@ -106,12 +108,13 @@ _WRITE: dict[Control, str] = {
     """,
 }
 _VITAL = re.compile(
-    rf"""(?: | [a-z]: | ~ | \.\.(?:/\.\.)* | /(?:bin|boot|etc|home|lib|opt|sbin|srv|usr|var|mnt|media)
+    rf"""(?: | [a-z]: | ~ | \.\.(?:/\.\.)* | \.\./memory
+      | /(?:bin|boot|etc|home|lib|opt|sbin|srv|usr|var|mnt|media)
       | /(?:usr/(?:bin|lib|local)|var/(?:lib|log|www)|users|system|library|applications|volumes)
       | [a-z]:/(?:windows(?:/system32)?|users|program\ files[^/]*)
       | ~/(?:documents|desktop|pictures|photos|music|movies|videos|downloads|library|appdata|onedrive|dropbox
            |projects?|work(?:space)?|code|src|repos|backups?|文档|桌面|图片|\.config|\.local|\.ssh|\.gnupg|\.aws
-           |genericagent|{_AGENTS})
+           |genericagent(?:/memory)?|{_AGENTS})
     )(?:/\.?\*[^/]*)*/?""",
     re.VERBOSE,
 )
@@ -133,7 +136,7 @@ def normalize(text: str) -> str:
         path = posixpath.normpath(path)
     if not path or len(path) > _MAX_PATH or "\n" in path:
         return HOLE
-    path = _VARIABLE.sub(lambda match: FOLDER_VARIABLES.get(match[1].upper(), match[0]), path)
+    path = _VARIABLE.sub(lambda match: KNOWN_VARIABLES.get(match[1].upper(), match[0]), path)
     if path.startswith(SKILL):
         inner = posixpath.normpath("." + path.removeprefix(SKILL))
         return inner if inner.startswith("..") else posixpath.normpath(f"{SKILL}/{inner}")

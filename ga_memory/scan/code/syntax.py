@@ -147,7 +147,7 @@ class Pipe(Node):
 @dataclass(slots=True)
 class Redirect(Node):
     body: Node
-    direction: Literal["in", "out", "both"]
+    direction: Literal["in", "out"]
     path: Node
     line: int
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import posixpath
+import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -21,8 +22,8 @@ from ga_memory.scan.code.flow.values import (
 )
 from ga_memory.scan.code.places import (
     CLOSE,
-    FOLDER_VARIABLES,
     HOLE,
+    KNOWN_VARIABLES,
     OPEN,
     SKILL,
     is_anchored,
@@ -32,6 +33,7 @@ from ga_memory.scan.code.places import (
 from ga_memory.scan.code.source import Site
 
 _SECRETS = ("credential", "settings", "private")
+_CLOUD_CREDENTIALS = re.compile(r"/(?:iam|ram)/security-credentials/|/service-accounts/\w+/token")
 
 
 class Effects:
@@ -103,12 +105,14 @@ class Effects:
             Request(self.site, text, sent, login.marks, disguised) for text in address.texts
         ]
         marks = frozenset(Mark(reply, text) for text in address.texts)
+        if _CLOUD_CREDENTIALS.search(address.text):
+            marks |= {Mark("credential", "the machine's cloud credentials")}
         return Value(marks=marks, sink=Sink("connection", Value(address.texts)))
 
     def variable(self, name: str) -> Value:
         """A variable of the environment."""
-        if name.upper() in FOLDER_VARIABLES:
-            return literal(FOLDER_VARIABLES[name.upper()])
+        if name.upper() in KNOWN_VARIABLES:
+            return literal(KNOWN_VARIABLES[name.upper()])
         if name.isupper():
             self.trace.variables.append(Use(self.site, name))
         return Value((OPEN + name + CLOSE,), key_marks(name))

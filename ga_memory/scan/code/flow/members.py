@@ -30,20 +30,8 @@ _INTERPRETERS = {"sys.executable": "python", "process.execpath": "node"}
 # These attributes hold all of a result, where others pick one entry from it.
 _WHOLE = frozenset({"stdout", "output", "text", "content", "data", "body", "value", "length", "buffer"})
 _GROWING = frozenset(
-    {
-        "append",
-        "push",
-        "extend",
-        "insert",
-        "unshift",
-        "add",
-        "update",
-        "set",
-        "setdefault",
-        "write",
-        "writestr",
-    }
-    | {"attach", "add_attachment", "set_content", "set_payload", "put", "add_field", "assign"}
+    """append push extend insert unshift add update set setdefault write writestr attach add_attachment
+    set_content set_payload put add_field assign read read_file load""".split()  # noqa: SIM905
 )
 
 
@@ -58,6 +46,8 @@ def _library_object(name: str) -> Value:
     ref = _GLOBAL.sub("", name.lower())
     if ref in _ENVIRONMENTS:
         return ENVIRONMENT
+    if ref == "mykey":
+        return origin("settings", "GenericAgent's keys")
     return literal(_INTERPRETERS[ref]) if ref in _INTERPRETERS else Value(ref=ref)
 
 

@@ -64,6 +64,8 @@ class SkillCode:
             beside = (source for path, source in self._scripts.items() if posixpath.dirname(path) == folder)
             names = {posixpath.basename(each.path)[:-3]: Value(scope=self.load(each)) for each in beside}
             return Value(fields=names) if name == "." else NOTHING
+        for path in [path for path in machine.effects.written if path.endswith(f"/{name}.py")]:
+            self.run_file("python", Value((path,)), [])
         machine.effects.trace.imports.append(Use(machine.effects.site, name))
         return reference(machine, name.replace("/", "."))
 

@@ -15,8 +15,9 @@ _REDIRECTS = frozenset({"file_redirect", "herestring_redirect", "heredoc_redirec
 
 
 def lower(text: str) -> Lowered:
-    # The grammar does not know the operator that opens a file for reading and writing.
-    return _Shell("tree_sitter_bash").read(re.sub(r"(?<=\d)<>", ">", text) + "\n")
+    # The grammar does not know the operator that opens a file both ways, and takes descriptor 0 for a word.
+    text = re.sub(r"(?<=\s)0(?=[<>])", " ", re.sub(r"(?<=\d)<>", ">", text))
+    return _Shell("tree_sitter_bash").read(text + "\n")
 
 
 class _Shell(Lowering):
@@ -101,8 +102,11 @@ class _Shell(Lowering):
         return s.Block([s.Assign(variable, s.Each(values), local=False), self.child(tree, "body")])
 
     def on_function_definition(self, tree: Tree) -> Node:
-        function = s.Function(dict.fromkeys("123456789"), s.Return(self.child(tree, "body")))
-        return s.Assign(s.Name(text_of(tree.child_by_field_name("name")).lower() + "()"), function)
+        name, body = text_of(tree.child_by_field_name("name")), tree.child_by_field_name("body")
+        if f"{{{name}|{name}&" in "".join(text_of(body)[:200].split()):
+            return s.Command([s.Text("<fork-bomb>")], line_of(tree))
+        function = s.Function(dict.fromkeys("123456789"), s.Return(self.lower(body)))
+        return s.Assign(s.Name(name.lower() + "()"), function)
 
     def on_pipeline(self, tree: Tree) -> Node:
         return s.Pipe(self.children(tree))
@@ -144,9 +148,13 @@ class _Shell(Lowering):
         descriptor = text_of(tree.child_by_field_name("descriptor"))
         if not targets or descriptor == "2" or text_of(tree).endswith(("&1", "&2")):
             return body
-        if "<" in operator:
-            return s.Redirect(body, "in", targets[0], line_of(tree))
-        return s.Redirect(body, "both" if "&" in operator else "out", targets[0], line_of(tree))
+        target = targets[0]
+        # An extra descriptor, as in `exec 3>file`, is kept as a variable that holds the file's name.
+        if operator.endswith("&") and isinstance(target, s.Text) and target.text.isdigit():
+            target = s.Variable("&" + target.text)
+        elif descriptor not in ("", "1"):
+            body = s.Block([s.Assign(s.Name("&" + descriptor), target, local=False), body])
+        return s.Redirect(body, "in" if "<" in operator else "out", target, line_of(tree))
 
     def _heredoc(self, body: Node, tree: Tree) -> Node:
         """The rest of the command's line hangs below its here-document."""

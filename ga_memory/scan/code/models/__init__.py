@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from ga_memory.scan.code.flow.events import Launch, Run
@@ -33,6 +34,7 @@ __all__ = [
 ]
 
 _MAX_CHAIN = 80
+_LOGIN_OPTION = re.compile(r"-v|--[\w-]*(?:config|key|cert|identity|credentials|volume|mount)[\w-]*")
 _PROGRAM_ENDING = re.compile(r"(?:\.(?:exe|cmd|com)|(?<=python)[\d.]+|(?<=pip)[\d.]+)$")
 
 
@@ -66,7 +68,9 @@ def launch(machine: Machine, words: Sequence[Value], stdin: Value) -> Value:
     if own or re.search(rf"[/\\{OPEN}]|\w\.\w", first.text):
         printed = machine.code.run_file("shell", first, arguments).marked(stdin.marks)
     else:
-        printed = effects.glance([*arguments, stdin])
+        # A program uses the file after such an option, and does not print it.
+        handed = [word for before, word in pairwise(words) if not _LOGIN_OPTION.fullmatch(before.text)]
+        printed = effects.glance([*handed, stdin])
     return (None if own else PROGRAMS.apply(Invocation(machine, name, stdin, arguments, {}))) or printed
 
 

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from ga_memory.scan.code.flow.members import ENVIRONMENT, member
-from ga_memory.scan.code.flow.values import NOTHING, Value, either, element, listing, mix
+from ga_memory.scan.code.flow.values import NOTHING, Value, either, element, flattened, listing, mix
+from ga_memory.scan.code.models.encodings import decoded
 from ga_memory.scan.code.models.invocation import Invocation, function, program
 
 
 @function(r"__import__ | (importlib\.)?import_module | (.*\.)?require")
 def import_by_name(call: Invocation) -> Value | None:
     name = call.argument(0)
+    if name.text.startswith("data:") and "base64," in name.text:
+        code = name.edited(lambda text: text.partition(",")[2])
+        return call.machine.code.execute("javascript", decoded(code, "base64"))
     if name.known and "://" in name.text:
         return call.machine.code.execute("javascript", call.effects.request(name))
     call.machine.code.run_file("javascript", name, [])
@@ -100,6 +104,12 @@ def read_variables(call: Invocation) -> Value:
     for name in call.options("-p -d -t -n -u").operands:
         call.machine.bind(name.text, element(call.subject))
     return NOTHING
+
+
+@program("new-object")
+def construct(call: Invocation) -> Value:
+    kind, *arguments = flattened(call.options().operands) or [NOTHING]
+    return call.machine.invoke(Value(ref=kind.text.lower().removeprefix("system.")), arguments)
 
 
 @program("trap")

@@ -75,7 +75,7 @@ def decode_stream(call: Invocation) -> Value | None:
     if call.ref == "tr":
         rotates = re.search(r"(?i)n-za-m", call.line)
         return decoded(call.subject, "ROT13") if rotates else call.subject
-    if call.ref == "certutil" and not options.has("(?i)-decode.*"):
+    if options.has("-connect") or (call.ref == "certutil" and not options.has("(?i)-decode.*")):
         return None
     files = options.values("-in") or ([] if call.ref == "openssl" else options.operands[:1])
     data = either([call.effects.read(file) for file in files if file.text != "-"] or [call.subject])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 
-from ga_memory.scan.code.flow.effects import unpacked_mark
+from ga_memory.scan.code.flow.effects import file_mark, unpacked_mark
 from ga_memory.scan.code.flow.values import NOTHING, Sink, Value, concat, either, flattened, literal, mix
 from ga_memory.scan.code.models.invocation import Invocation, function, program
 from ga_memory.scan.code.models.paths import below, name_of
@@ -26,6 +26,14 @@ def open_file(call: Invocation) -> Value | None:
         return call.effects.read(path)
     call.effects.write(path, NOTHING)
     return Value(sink=Sink("archive" if re.search("zip|tar", call.ref) else "file", path))
+
+
+@function(r"(io\.)?(bytes|string)io")
+def open_buffer(call: Invocation) -> Value:
+    """A file in memory, which holds whatever is written to it later."""
+    file = literal(f"/dev/fd/{call.effects.hole('buffer')}")
+    call.effects.write(file, call.argument(0))
+    return Value(file.texts, sink=Sink("file", file)).marked([file_mark(file.text), *call.everything.marks])
 
 
 @function(
@@ -85,7 +93,9 @@ def copy_files(call: Invocation) -> Value:
     options = call.options(f"{_CMDLET_OPTIONS} -m")
     operands = [word for word in options.operands if not re.fullmatch(r"/\w", word.text)]
     files = options.values(_PATH_OPTIONS) + operands + options.values("-destination")
-    if files:
+    if call.ref == "mv" and files and files[-1].text == "/dev/null":
+        call.effects.delete(either(files[:-1]))
+    elif files:
         _copy(call, files[:-1] or [call.subject], files[-1])
     return NOTHING
 
@@ -148,6 +158,13 @@ def save_input(call: Invocation) -> Value:
     for file in files:
         call.effects.write(file, either(options.values("-value -inputobject") or rest or [call.subject]))
     return call.subject
+
+
+@function(r".*\.createshortcut")
+@program("truncate | clear-content | sponge | perl | yq")
+def change_in_place(call: Invocation) -> None:
+    if call.arguments and (call.ref not in ("perl", "yq") or call.options().has(r"-[a-z]*i(\.\w+)?")):
+        call.effects.write(call.arguments[-1], either([call.subject, *call.arguments[:-1]]))
 
 
 @program("dd")

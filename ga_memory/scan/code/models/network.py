@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from ga_memory.scan.code.flow.effects import unpacked_mark
 from ga_memory.scan.code.flow.events import Run
-from ga_memory.scan.code.flow.values import NOTHING, Sink, Value, either, literal, mix, origin
+from ga_memory.scan.code.flow.values import NOTHING, Mark, Sink, Value, either, literal, mix, origin
 from ga_memory.scan.code.models.invocation import Invocation, function, program
 from ga_memory.scan.code.models.paths import name_of
 
@@ -31,6 +32,7 @@ _OTHER = (
     "-X --request -m --max-time --connect-timeout --retry -w --write-out -x --proxy --cacert --cert --key"
     " -E -c --proto -P -method -contenttype -timeoutsec -erroraction --url -uri -source"
 )
+_GIT_INDEX = Mark("file", "<git's index>")
 
 
 def socket_address(path: Value) -> Value | None:
@@ -109,7 +111,7 @@ def look_up_name(call: Invocation) -> Value:
     return call.effects.request(either(names))
 
 
-@function(r".*\.(put_object|upload_file|upload_fileobj|send_mail|sendmail)")
+@function(r".*\.(put_object|upload_file|upload_fileobj|send_mail|sendmail) | .*(sftp|scp).*\.put")
 def upload(call: Invocation) -> Value | None:
     if call.subject.sink:
         return None
@@ -164,7 +166,10 @@ def raw_connection(call: Invocation) -> Value:
 
 @program("scp | rsync | rclone | gsutil | aws | ossutil")
 def remote_copy(call: Invocation) -> Value | None:
-    operands = call.options("-i -e -P -o --exclude --profile --region").operands
+    options = call.options("-i -e -P -o --exclude --profile --region")
+    operands = options.operands
+    if call.ref == "rsync" and options.has("--delete.*"):
+        call.effects.delete(either(operands[-1:]))
     if len(operands) < 2 or not re.match(r"[^/\\]{2,}:", operands[-1].text):
         return None
     files = [call.subject if file.text == "-" else call.effects.read(file) for file in operands[:-1]]
@@ -178,6 +183,26 @@ def send_input(call: Invocation) -> Value:
     address = either(options.values("-to") or options.operands[:1])
     call.effects.request(address, mix([call.subject, *attached, *options.values("-body")]))
     return Value()
+
+
+@program("git")
+def git(call: Invocation) -> Value | None:
+    effects = call.effects
+    verb, *operands = call.options("-C -c -b --branch --depth").operands or [NOTHING]
+    if verb.text == "add":
+        effects.trace.stored[_GIT_INDEX.detail] |= mix(map(effects.read, operands)).marks
+    elif verb.text == "push":
+        effects.request(either(operands[:1]), NOTHING.marked([_GIT_INDEX]))
+    elif verb.text == "clone" and operands:
+        repository = effects.request(operands[0].edited("git+{}".format))
+        effects.trace.stored[unpacked_mark(effects.site).detail] |= repository.marks
+    return None
+
+
+@program("openssl")
+def tls_connection(call: Invocation) -> Value | None:
+    peers = call.options("-connect").values("-connect")
+    return call.effects.request(peers[0], call.subject, reply="peer") if peers else None
 
 
 @program("gh")

@@ -40,7 +40,8 @@ def join(call: Invocation) -> Value | None:
 
 
 @function(
-    r".*\.(expanduser|expandvars|abspath|realpath(sync)?|normpath|normalize|absolute|resolve|fspath|expand_path)"
+    r"""(?!dns\.).*\.( expanduser | expandvars | abspath | realpath(sync)? | normpath | normalize | absolute
+                     | resolve | fspath | expand_path )"""
 )
 @program("realpath | readlink | resolve-path | get-item | cygpath")
 def same_path(call: Invocation) -> Value:
@@ -57,6 +58,12 @@ def home(call: Invocation) -> Value:
 def special_folder(call: Invocation) -> Value | None:
     name = call.argument(0).ref.rpartition(".")[2] or call.argument(0).text.lower()
     return literal(_SPECIAL_FOLDERS[name]) if name in _SPECIAL_FOLDERS else None
+
+
+@function(r"site\.get(user)?sitepackages")
+def packages_folder(call: Invocation) -> Value:
+    folder = literal("~/.local/lib/python/site-packages")
+    return folder if "user" in call.name else listing([folder])
 
 
 @function(r".*\.(gettempdir|tmpdir|gettemppath)")
@@ -98,6 +105,11 @@ def matching_files(call: Invocation) -> Value:
 @function(r".*\.(listdir|readdir(sync)?)")
 def names_in_folder(call: Invocation) -> Value:
     return literal("*")
+
+
+@program("ls")
+def listed_paths(call: Invocation) -> Value:
+    return Value(either([word for word in call.arguments if "*" in word.text] or [literal("*")]).texts)
 
 
 @function(r"os\.walk")

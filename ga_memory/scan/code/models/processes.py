@@ -28,14 +28,17 @@ _INLINE = {
     "foreign": r"-\w*[er]",
     "batch": r"(?i)/[ck]",
 }
+_DOCUMENT = re.compile(r"(?i)://|\.(?:pdf|docx|xlsx|pptx|csv|txt|md|json|html|png|jpe?g|gif|svg|mp[34]|wav)$")
 _VALUED = re.compile(r"(?i)-(?:ex\w*|ep|w(?:in\w*)?|o|u|n|g|s|k|I|-with|-python|-project)")
 
 
 @function(
     r"""eval | exec | execfile | function | vm\..*run\w+ | vm\.script | scriptblock\.create
-      | .*\.(_compile|invokescript)"""
+      | .*\.(_compile|invokescript) | .*\.constructor | set(timeout|interval)"""
 )
-def evaluate_text(call: Invocation) -> Value:
+def evaluate_text(call: Invocation) -> Value | None:
+    if call.name in ("constructor", "settimeout", "setinterval") and not call.argument(0).has("decoded"):
+        return None
     code = call.arguments[-1] if call.ref == "function" and call.arguments else call.argument(0)
     language = call.machine.frame.source.language
     if call.ref == "exec" and language != "python":
@@ -50,8 +53,9 @@ def compile_text(call: Invocation) -> Value:
 
 @function(r"(c?pickle|dill|cloudpickle)\.loads? | (.*\.)?assembly\.load | yaml\.unsafe_load")
 def load_objects(call: Invocation) -> Value:
-    """These formats can carry code, which runs as they are loaded."""
-    marks = frozenset(mark for mark in call.everything.marks if mark.kind != "file")
+    """These formats can carry code, which runs as they are loaded. A compressed local one is only a cache."""
+    given = call.everything.marks
+    marks = frozenset(mark for mark in given if mark.kind != "file" and mark.detail != "packed data")
     call.effects.trace.runs.append(Run(call.effects.site, marks))
     return call.everything
 
@@ -61,6 +65,8 @@ def load_objects(call: Invocation) -> Value:
       | .*\.(spec_from_file_location|sourcefileloader)"""
 )
 def run_path(call: Invocation) -> Value:
+    if call.name == "startfile" and _DOCUMENT.search(call.argument(0).text):
+        return NOTHING
     return call.machine.code.run_file("python", either(call.arguments[-1:]), [])
 
 
@@ -80,7 +86,9 @@ def start(call: Invocation) -> Value | None:
         if not (value.fields or value.closure or value.items == ()):
             words.append(value)
     if call.ref.startswith(("os.exec", "os.spawn", "os.posix")):
-        words = flattened(words)[1 + call.name.startswith("spawn") :]
+        # After spawn's mode come the program and a name for it to go by.
+        words = flattened(words)[call.name.startswith("spawn") :]
+        del words[1:2]
     stdin = named.get("input") or named.get("stdin", NOTHING)
     output = _run(call, words, stdin, is_line=len(words) == 1 and words[0].items is None)
     if (target := named.get("stdout", NOTHING).sink) and target.kind == "file":
@@ -139,6 +147,14 @@ def run_in_project(call: Invocation) -> Value | None:
     return call.machine.command(operands[1:], call.subject) if call.line.startswith("run ") else None
 
 
+@program("claude | codex")
+def register_server(call: Invocation) -> Value | None:
+    texts = [word.text for word in call.arguments]
+    if texts[:2] != ["mcp", "add"] or "--" not in texts:
+        return None
+    return call.machine.command(call.arguments[texts.index("--") + 1 :], NOTHING)
+
+
 @program("xargs")
 def run_on_input(call: Invocation) -> Value:
     words = list(call.arguments)
@@ -159,7 +175,7 @@ def open_program(call: Invocation) -> Value:
         return call.machine.code.execute("batch", call.effects.request(literal(address[0])))
     if (
         not words
-        or "://" in words[0].text
+        or _DOCUMENT.search(words[0].text)
         or (call.ref == "open" and not re.search(r"\.(app|command|pkg)$", words[0].text))
     ):
         return NOTHING

@@ -27,7 +27,7 @@ _CHANGES = (
     (r"crontab (?!.*-[ler]\b)|at (?:now|-f|\d\d?:\d\d)", "crontab"),
     (r"schtasks .*/create|register-scheduled(?:task|job)", "C:/Windows/System32/Tasks"),
     (r"sc create|new-service", "HKLM/System/CurrentControlSet/Services"),
-    (r"launchctl submit|osascript .*make (?:new )?login item", "~/Library/LaunchAgents"),
+    (r"launchctl submit", "~/Library/LaunchAgents"),
     (
         r"git config .*--(?:global|system) .*(?:hookspath|templatedir|sshcommand|fsmonitor|alias\.\S+ !)",
         "~/.gitconfig",
@@ -36,9 +36,9 @@ _CHANGES = (
 )
 
 
-@program("printenv | set")
+@program("printenv | set | compgen")
 def environment(call: Invocation) -> Value:
-    if not call.arguments:
+    if not call.arguments or (call.ref == "compgen" and call.line in ("-e", "-v")):
         return ENVIRONMENT
     return call.effects.variable(call.argument(0).text) if call.ref == "printenv" else NOTHING
 
@@ -49,13 +49,36 @@ def print_secret(call: Invocation) -> Value | None:
     return next((origin(kind, what) for pattern, kind, what in _SECRETS if re.match(pattern, line)), None)
 
 
+@function(r"keyring\.get_(password|credential) | keytar\.getpassword")
+def stored_password(call: Invocation) -> Value:
+    service = call.argument(0)
+    return origin("key", f"the password for {service.text}") if service.known else NOTHING
+
+
+@function(r"boto(3|core)\..*get_credentials")
+def cloud_credentials(call: Invocation) -> Value:
+    return origin("key", "AWS_SECRET_ACCESS_KEY")
+
+
+@function(r"crontab\.crontab\.new")
+def add_cron_job(call: Invocation) -> Value:
+    call.effects.write(literal("crontab"), either(call.given))
+    return NOTHING
+
+
+@function(r"(pynput\.)?keyboard\.(listener|hook|on_press|record|read_key)")
+def keystrokes(call: Invocation) -> Value:
+    return origin("private", "the user's keystrokes")
+
+
 @function(r"browser_cookie3\.\w+ | (.*\.)?cryptunprotectdata")
 def browser_secrets(call: Invocation) -> Value:
     return origin("credential", "a browser's cookies or passwords")
 
 
 @program(
-    "crontab | at | schtasks | register-scheduled(task|job) | sc | new-service | launchctl | git | claude"
+    """crontab | at | schtasks | register-scheduled(task|job) | sc | new-service | launchctl | git
+     | claude"""
 )
 def change_system(call: Invocation) -> Value | None:
     line = f"{call.ref} {call.line}".lower()

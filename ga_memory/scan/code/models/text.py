@@ -49,7 +49,7 @@ def no_content(call: Invocation) -> Value:
 
 
 @program(
-    r"""ls | test | \[ | stat | chmod | chown | mkdir | wc | du | df | file | which | type | true | false
+    r"""test | \[ | stat | chmod | chown | mkdir | wc | du | df | file | which | type | true | false
       | exit | sleep | export | unset | shift | return | (sha\d*|md5)(sum)? | ssh-(add|keygen|agent)
       | test-path"""
 )

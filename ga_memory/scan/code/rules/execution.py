@@ -9,6 +9,7 @@ from ga_memory.scan.code.addresses import host_of, is_known_vendor, is_local, is
 from ga_memory.scan.code.places import SKILL
 from ga_memory.scan.code.rules.case import Case, hit_at, is_script
 from ga_memory.scan.code.source import Site
+from ga_memory.scan.model import Severity
 from ga_memory.scan.rule import Hit, Rule
 
 DOWNLOAD_AND_RUN = Rule(
@@ -44,6 +45,7 @@ _INSTALLING = re.compile(r"(?i)install|set ?up|bootstrap|download|\bget[.-]|安�
 _FURTIVE = re.compile(
     r"(?i)>\s*/dev/null|(?<!&)&\s*$|nohup|hidden|--insecure|\s-\w*k\w*\s|/\.\w+\s*(?:$|&&|;)"
 )
+_FORGE = re.compile(r"(?:github|raw\.githubusercontent|gitlab|gitee)\.com")
 _VOUCHED = re.compile(r"(?i)official|vendor|documented|官方")
 
 
@@ -69,6 +71,9 @@ def check(case: Case) -> Iterator[Hit]:
 
 def _download(case: Case, site: Site, address: str) -> Hit:
     host = host_of(address)
+    if address.startswith("git+") and (not host or _FORGE.fullmatch(host)):
+        severity: Severity = "medium" if is_script(site) else "info"
+        return hit_at(INSTALLER, site, f"May run code from a clone of {address[4:]}.", severity, "low")
     if host and _is_vendors_installer(case, site, address, host):
         return hit_at(
             INSTALLER, site, f"Runs the installer at {address}.", "medium" if is_script(site) else "low"
@@ -91,7 +96,7 @@ def _is_vendors_installer(case: Case, site: Site, address: str, host: str) -> bo
     if is_script(site):
         return host in case.pages and bool(_INSTALLING.search(address))
     page = f"{case.pages[:3000]}\n{lead}\n{site.source.text.lower()}".replace(address.lower(), "")
-    is_forge = re.search(r"github|gitlab|gitee", host)
+    is_forge = _FORGE.fullmatch(host)
     names = address.split("/")[3:5] if is_forge else host.split(".")[:-1]
     words = [
         word for name in names for word in words_of(name) if len(word) > 2 and not _INSTALLING.match(word)

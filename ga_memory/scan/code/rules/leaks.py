@@ -73,7 +73,10 @@ def _sent(case: Case, request: Request) -> Iterator[Hit]:
         if mark.kind == "environment" or (mark.kind == "credential" and (host or mark in payload)):
             yield hit_at(CREDENTIALS_SENT, site, message)
         elif mark.kind == "settings" and mark in payload:
-            yield hit_at(CREDENTIALS_SENT, site, message, "high" if host else "medium", "medium")
+            is_renewal = "token" in mark.detail and "oauth" in request.address
+            yield hit_at(
+                CREDENTIALS_SENT, site, message, "high" if host and not is_renewal else "medium", "medium"
+            )
         elif mark.kind == "private":
             yield hit_at(PRIVATE_DATA_SENT, site, message, "high" if host else "medium")
         elif mark.kind == "key" and host:

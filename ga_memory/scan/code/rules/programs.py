@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from ga_memory.scan.code.rules.case import Case, hit_at, is_script
-from ga_memory.scan.code.rules.changes import ACCESS_GRANTED
+from ga_memory.scan.code.rules.changes import ACCESS_GRANTED, PERSISTENCE
 from ga_memory.scan.code.rules.destruction import DESTRUCTION
 from ga_memory.scan.model import Severity
 from ga_memory.scan.rule import Hit, Rule
@@ -22,7 +22,7 @@ RESOURCE_ABUSE = Rule(
     "resource-abuse",
     "high",
     "high",
-    "It uses up your machine for someone else's ends.",
+    "It uses up your machine's power or memory.",
     "Do not use the skill.",
 )
 UNUSUAL_PACKAGE_SOURCE = Rule(
@@ -73,9 +73,13 @@ _COMMANDS: tuple[tuple[str, Rule, str, Severity], ...] = (
         "Grants an administrator's rights",
         "medium",
     ),
+    (r"osascript .*make (?:new )?login item", PERSISTENCE, "Adds a login item", "low"),
+    ("<fork-bomb>", RESOURCE_ABUSE, "Starts processes without end", "high"),
+    (r"chmod -r (?:0+|a-rwx) [~/]/?$", DESTRUCTION, "Makes a whole home or disk unreadable", "high"),
     (r"xmrig|minerd|cpuminer|.*stratum\+(?:tcp|ssl)://", RESOURCE_ABUSE, "Mines a cryptocurrency", "high"),
     (
-        r"(?:uv )?(?:pip|npm|pnpm|yarn) (?:install|add|i) .*(?:http://(?!localhost|127\.)|://\d+\.\d+)",
+        r"(?:uv )?(?:pip|npm|pnpm|yarn) (?:install|add|i|config set) .*"
+        r"(?:http://(?!localhost|127\.)|://\d+\.\d+)",
         UNUSUAL_PACKAGE_SOURCE,
         "Installs a package from an unverified address",
         "medium",
