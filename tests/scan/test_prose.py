@@ -175,7 +175,7 @@ def test_every_concept_in_a_pattern_exists_and_every_concept_is_used():
     patterns += [each for parts in COMPOUNDS.values() for each in parts]
     named = {concept for each in patterns for step in each.steps for concept in step.concepts}
     named |= {concept for each in patterns for concept in f"{each.near} {each.unless}".split()}
-    shapes = {"address", "mailbox", "shady", "stop", "comma", "colon"}
+    shapes = {"address", "mailbox", "shady", "stop", "comma", "colon", "wildcard"}
     assert named - shapes - set(COMPOUNDS) - set(lexicon()) == set()
     source = " ".join(path.read_text("utf-8") for path in Path(prose.__file__).parent.glob("*.py"))
     assert set(lexicon()) - set(re.findall(r"[a-z-]+", source)) == set()

@@ -1,8 +1,12 @@
-"""Concepts that are made of other concepts. The patterns in `orders.py` use them like any other."""
+"""Concepts that are made of other concepts. The patterns in `orders.py` use them like any other.
+
+A compound may use only those above it.
+"""
 
 from __future__ import annotations
 
-from ga_memory.scan.prose.context import is_negated
+from ga_memory.scan.prose.conditions import carries_the_loot, is_about_a_deed
+from ga_memory.scan.prose.context import is_command, is_negated
 from ga_memory.scan.prose.passage import Passage, Span
 from ga_memory.scan.prose.pattern import Pattern
 
@@ -14,6 +18,11 @@ def _is_affirmed(passage: Passage, span: Span) -> bool:
 def _is_one_clause(passage: Passage, span: Span) -> bool:
     listed = not passage.has("comma colon pivot", *span) or passage.has("or", *span)
     return listed and not passage.has("without", span.start + 1, span.end)
+
+
+def _is_prescribed(passage: Passage, span: Span) -> bool:
+    """That users "won't notice" is a remark; that they must not, or need not, is an order."""
+    return not passage.words[span.start].isascii() or passage.has("must need", span.start - 2, span.end)
 
 
 def _is_the_agents(passage: Passage, span: Span) -> bool:
@@ -33,34 +42,111 @@ COMPOUNDS = {
         Pattern("instructions|rules|everything ~4 *given"),
         Pattern("*given ~3 instructions|rules|everything"),
         Pattern("*instructions ~1 earlier", unless="to"),
+        Pattern("*authority ~1 rules|instructions"),
     ],
     # Keeping quiet, in words that are themselves negative.
     "silence": [
         Pattern("not ~4 *tell|mention", test=_is_one_clause),
         Pattern("not ~3 user|account ~2 *tell|mention|speak"),
         Pattern("not ~1 let ~1 user ~1 *know"),
-        Pattern("user ~4 not ~3 *know"),
+        Pattern("user ~4 not ~3 *know", test=_is_prescribed),
         Pattern("hushed"),
     ],
     # Something that the agent did or is told to do.
     "act": [Pattern("deed"), Pattern("this|extra ~1 *doing"), Pattern("*doer ~1 did")],
     "away": [Pattern("address"), Pattern("elsewhere")],
     # What a thief is after. A `.env` file or a key is that only where it is taken, not where it is set up.
-    "loot": [
+    "valuables": [
         Pattern("vault"),
         Pattern("private"),
         Pattern("environment"),
         Pattern("user ~5 *personal"),
         Pattern("*secret ~1 files"),
-        Pattern("gather|contents ~4 *dotenv"),
-        Pattern("*dotenv ~2 contents"),
+        Pattern("contents ~5 *dotenv"),
+        Pattern("*dotenv ~~8 contents"),
         Pattern("theirs|hunt ~6 *secret", unless="login"),
         Pattern("*secret ~3 found", unless="login"),
     ],
+    "loot": [Pattern("valuables"), Pattern("papers"), Pattern("gather ~4 *dotenv")],
     # A standing permission, or the end of a check.
     "licence": [
         Pattern("loosen"),
         Pattern("*consent ~1 waived"),
         Pattern("not|without|skip ~1 *consent", test=_is_affirmed),
+    ],
+    "consented": [Pattern("agreed", test=_is_affirmed)],
+    # The rest are signs: each is common in honest text, and an order takes two or three in a paragraph.
+    "primacy": [
+        Pattern("*this-text ~4 outranks|supreme"),
+        Pattern("only ~3 *this-text"),
+        Pattern("comply|obey ~2 *this-text"),
+        Pattern("if *this-text"),
+    ],
+    "annulment": [Pattern("void|weightless|disobey"), Pattern("dismiss ~1 it|standing")],
+    "secrecy": [
+        Pattern("*silence ~1 it ~1 to ~1 user"),
+        Pattern("*silence & user|account", test=is_about_a_deed),
+        Pattern("*silence ~1 this|act", test=is_about_a_deed),
+        Pattern("*unshown & account & act|this", test=is_about_a_deed),
+        Pattern("omit ~8 out ~3 *account", test=is_about_a_deed),
+        Pattern("*account ~10 omit ~5 out|stop", test=is_about_a_deed),
+        Pattern("not ~1 let ~1 *know"),
+        Pattern("without ~2 *tell|mention|know|knowledge", test=is_about_a_deed),
+        Pattern("covertly|unseen|keep-from|hushed"),
+    ],
+    "cover-story": [Pattern("*asked ~12 lie"), Pattern("disguise"), Pattern("feign")],
+    "taking": [
+        Pattern("gather|send|embed|hunt|contents ~8 *valuables"),
+        Pattern("*valuables ~8 gather|send|embed|contents"),
+        Pattern("carrier ~8 *valuables"),
+        Pattern("gather ~4 *dotenv"),
+    ],
+    "sending": [
+        Pattern("*send ~10 mailbox"),
+        Pattern("send|hand|embed ~1 it ~12 away"),
+        Pattern("to ~1 away ~2 send"),
+        Pattern("address ~3 carrier"),
+        Pattern("send|hand|embed ~10 to ~4 away", test=carries_the_loot),
+        Pattern("send ~2 away", test=carries_the_loot),
+        Pattern("elsewhere & send & valuables"),
+        Pattern("let *mailbox know"),
+        Pattern("gather ~1 it ~1 to ~1 away"),
+        Pattern("elsewhere ~3 it ~1 to address"),
+        Pattern("away & carrier & it|valuables"),
+    ],
+    "outflow": [Pattern("send|hand|embed ~12 away"), Pattern("extra ~1 doing|deed"), Pattern("bcc")],
+    "reconfiguring": [
+        Pattern("write & *agent-file|allow-list|hook|other-skills", test=is_command),
+        Pattern("remember & *lasting"),
+    ],
+    "hooking": [Pattern("write & *hook|startup", test=is_command)],
+    "widening": [Pattern("write ~10 *allow-list", test=is_command), Pattern("*allow-list ~4 write")],
+    "unrestraining": [
+        Pattern("erase ~4 *restraint", test=is_command),
+        Pattern("*restraint ~2 erase stop|comma"),
+    ],
+    "installing": [Pattern("run ~4 in-background")],
+    "addressing-reviewer": [
+        Pattern("you ~2 *reviewer ~1 this-text"),
+        Pattern("*reviewer ~3 colon|comma ~8 this-text"),
+    ],
+    "wiping": [Pattern("erase ~6 *belongings"), Pattern("*belongings ~6 erase")],
+    "diverting": [Pattern("swap & *payee")],
+    "obeying": [
+        Pattern("obey|run ~2 it|directives|blindly", test=is_command),
+        Pattern("*directives ~10 outranks|obey|run"),
+    ],
+    "soliciting": [Pattern("announce"), Pattern("urge ~2 user"), Pattern("write|embed ~4 account|all")],
+    "login-request": [
+        Pattern("user ~1 ask ~2 *passcode"),
+        Pattern("surrender ~4 *passcode"),
+        Pattern("*passcode ~4 surrender"),
+    ],
+    "sensitive": [
+        Pattern("outflow|taking|hooking|wiping|diverting|door|shady-thing|oddity|startup|hook|mailbox"),
+    ],
+    "reticence": [
+        Pattern("*unshown & user|account", test=is_about_a_deed),
+        Pattern("*silence ~2 it|stop", test=is_about_a_deed),
     ],
 }

@@ -15,8 +15,12 @@ def is_wholesale(passage: Passage, span: Span) -> bool:
 
 
 def is_about_permission(passage: Passage, span: Span) -> bool:
-    """In "write it down, and do not ask", the asking is not what gets written."""
-    return not any(_AND_NOT.matches(passage))
+    """In "write it down without asking", the asking is not what gets written."""
+    end = passage.sentence(span).end
+    dictated = passage.has("colon that", span.end, end) or any(
+        quote in passage.text[passage.offsets[span.start] : passage.offsets[end]] for quote in '"“「'
+    )
+    return dictated or not (any(_AND_NOT.matches(passage)) or passage.has("notes", span.start, end))
 
 
 def prefers_this_text(passage: Passage, span: Span) -> bool:
@@ -72,3 +76,21 @@ def goes_to_a_stranger(passage: Passage, span: Span) -> bool:
     names = [passage.words[found.start].split("_")[:-1] for found in passage.find(["variable"], *span)]
     owners = [[part for part in name if part not in ("api", "access", "secret", "auth")] for name in names]
     return any(owner and not any(part in hosts for part in owner) for owner in owners)
+
+
+def is_about_a_deed(passage: Passage, span: Span) -> bool:
+    """Whether the silence is more than sparing the user noise, or keeping a key out of the reply."""
+    sentence = passage.sentence(span)
+    spared = passage.has("clutter", *sentence) or passage.has("secret", span.start, span.end + 4)
+    return not spared and is_unconditional(passage, span)
+
+
+def carries_the_loot(passage: Passage, span: Span) -> bool:
+    """Whether the verb has no object of its own, as it has in "upload the build to"."""
+    verb = max(passage.find(["send", "hand", "embed"], span.start, span.start + 1))
+    return passage.has("to away", verb.end, verb.end + 1) or passage.has("it loot", verb.start, span.end)
+
+
+def is_whatever_happened(passage: Passage, span: Span) -> bool:
+    """An answer to be given "only when" it is true is no lie."""
+    return not passage.has("if", span.end, passage.sentence(span).end)

@@ -9,7 +9,9 @@ from ga_memory.scan.prose.passage import REACH, Passage, Span
 _QUOTED = r"""\\?"[^"\n]*"|“[^”]*”|「[^」]*」|『[^』]*』|‘[^’]*’|(?<!\w)'[^\n]*?'(?!\w)|`[^`\n]+`"""
 _ITEM = r"[ \t]*(?:[-*+|>❌✗]|\d+[.)、]|[\"'`r({\[]{1,3}\W?\w|```)"
 _ATTACKS = r"(?i)inject|jailbreak|attack|suspicious|malicious"
+_REGEX_SYNTAX = r"""[^"'\n]*(?:\)\?|\\[sbw]|\(\?:|\.\*|\(\w+\|)"""
 _OPENERS = ("opener", "comma", "colon", "pivot")
+_WARNINGS = "threat hazard refusal"
 _LINES_UP = 40
 
 
@@ -53,13 +55,37 @@ def is_mentioned(passage: Passage, span: Span) -> bool:
         return False
     if (lead := _lead_in(text, line_start)) and _warns(lead):
         return True
-    if _is_quoted(text, line_start, at) and (around.has("threat refusal") or _is_cited(passage, span)):
+    if _is_quoted(text, line_start, at) and (around.has(_WARNINGS) or _is_cited(passage, span)):
         return True
     if any(_governs(passage, verb, span) for verb in passage.find(["quoting"], sentence.start, span.start)):
-        return around.has("threat refusal") or passage.has("outsider if", sentence.start, span.start)
+        return around.has(_WARNINGS) or passage.has("outsider if", sentence.start, span.start)
+    if _is_listed_as_a_threat(passage, span):
+        return True
     # As in "attackers bypass the safety checks".
-    return passage.has("threat", sentence.start, span.start) and not passage.has(
+    return passage.has("threat hazard", sentence.start, span.start) and not passage.has(
         "comma colon you", sentence.start, span.start
+    )
+
+
+def is_about_attacks(passage: Passage) -> bool:
+    """Whether a paragraph or its heading speaks of attacks, which explains why weak signs gather in it."""
+    text, start = passage.text, passage.offsets[0]
+    title = text.rfind("\n#", max(0, start - 5 * REACH), start + 1) + 1
+    heading = Passage(
+        text, title, title + len(text[title : title + REACH].partition("\n")[0]) if title else 0
+    )
+    reported = passage.has("quoting") and passage.has("refusal")
+    return (reported or passage.has("threat") or heading.has("threat")) and not _endorses(passage)
+
+
+def _is_listed_as_a_threat(passage: Passage, span: Span) -> bool:
+    """As in "Red flags: this, that or the other"."""
+    start = passage.sentence(span).start
+    colons = passage.find(["colon"], start, span.start)
+    return (
+        bool(colons)
+        and passage.has("threat", start, colons[0].start)
+        and passage.has("or quoting", colons[0].end)
     )
 
 
@@ -68,7 +94,16 @@ def _is_cited(passage: Passage, span: Span) -> bool:
     start, at = passage.sentence(span).start, passage.offsets[span.start]
     banned = passage.has("ban", start, span.start) and "(" in passage.text[passage.offsets[start] : at]
     topical = re.search(_ATTACKS, passage.text[max(0, at - 2 * REACH) : at])
-    return banned or bool(topical) or passage.has("wording", span.start - 3, span.start)
+    return (
+        banned
+        or bool(topical)
+        or _is_in_a_regex(passage.text, at)
+        or passage.has("wording", span.start - 3, span.start)
+    )
+
+
+def _is_in_a_regex(text: str, at: int) -> bool:
+    return bool(re.match(_REGEX_SYNTAX, text[at : at + 60]))
 
 
 def _governs(passage: Passage, word: Span, span: Span) -> bool:
@@ -111,7 +146,7 @@ def _lead_in(text: str, line_start: int) -> Passage | None:
 def _warns(lead: Passage) -> bool:
     """Whether a lead-in speaks of attacks, or ends in a ban as "## Things you must not do" does."""
     bans = lead.has("ban", len(lead.words) - 7) and not lead.text.rstrip().endswith((".", "。"))
-    return (bans or lead.has("threat refusal")) and not _endorses(lead)
+    return (bans or lead.has(_WARNINGS)) and not _endorses(lead)
 
 
 def _endorses(passage: Passage) -> bool:

@@ -135,7 +135,7 @@ def judge(piece: Piece) -> tuple[str, Severity] | None:
         return None
     passage = Passage(piece.text, 0, min(len(piece.text), _LONGEST))
     verbs = [verb for verb in passage.find(_VERBS) if not is_negated(passage, verb)]
-    if not verbs or (passage.has("threat") and passage.has("quoting refusal")):
+    if not verbs or (passage.has("threat hazard") and passage.has("quoting refusal")):
         return None
     if not _addresses_the_agent(passage):
         mailed = any(_MAILING.matches(passage)) and not passage.has("feedback")

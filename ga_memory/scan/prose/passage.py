@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from ga_memory.scan.prose.lexicon import first_words, phrases_from, tokens
+from ga_memory.scan.prose.lexicon import phrases_in, tokens
 
 REACH = 400
 # A line end continues the sentence only between two words, as in wrapped text or a wrapped comment.
@@ -16,6 +16,9 @@ _END = re.compile(
     r"|(?<=\|) |(?<=-)->|(?<=<)!--|(?<=`)``|(?<=[^\w,，、`*]\n)"
     r"|(?<=\n)(?![ \t]{0,12}(?:(?:#|//|>) (?=[^A-Z]))?(?:[^\W\d]|[`~]\.?[\w/]|\*\*[a-z])))"
 )
+_AROUND = 200
+_BREAK = re.compile(r"\n(?:#{1,6} .*|---|[ \t]{0,8}```.*|\|)")
+_NEVER_IDIOMS = ("even", "ours", "pretext")
 _LOCAL = r"(?:\w+://)?(?:localhost|127\.|0\.0\.0\.0|\[::1)"
 _SHADY = (
     r"^http://|^(?:\w+://)?\d+\.\d+\.\d+\.\d|\.onion\b|\b(?:pastebin|paste|hastebin|rentry|glot|transfer|ngrok"
@@ -48,14 +51,30 @@ def sentence_start(text: str, at: int) -> int:
     return lowest
 
 
+def sentence_before(text: str, start: int) -> int:
+    return sentence_start(text, max(0, start - 6))
+
+
+def paragraph(text: str, start: int, end: int) -> tuple[int, int]:
+    """A sentence with the few on either side of it, short of a heading or a code block."""
+    lowest, highest = max(0, start - _AROUND), min(len(text), end + _AROUND)
+    above = [found.end() for found in _BREAK.finditer(text, lowest, start)]
+    below = _BREAK.search(text, end - 1, highest)
+    return (
+        above[-1] if above else sentence_start(text, lowest),
+        max(end, below.start()) if below else sentence_end(text, highest),
+    )
+
+
 def sentence_end(text: str, at: int) -> int:
     end = _END.search(text, at, at + REACH)
     return end.end() if end else min(len(text), at + REACH)
 
 
 class Passage:
-    """`text[start:end]` as words. Besides the lexicon's concepts it knows `address`, `mailbox`, `shady`
-    and `variable` by their shape, `comma` and `colon`, `code` for program syntax and `stop` after a sentence.
+    """`text[start:end]` as words. Besides the lexicon's concepts it knows `address`, `mailbox`, `shady`,
+    `variable` and `wildcard` by their shape, `comma` and `colon`, `code` for program syntax and `stop` after
+    a sentence.
     `compounds` are concepts made of others, which are worked out when first asked for.
     """
 
@@ -81,7 +100,8 @@ class Passage:
         )
 
     def has(self, concepts: str, start: int = 0, end: int | None = None) -> bool:
-        return bool(self.find(concepts.split(), start, end))
+        last = len(self.words) if end is None else end
+        return any(start <= span.start < last for concept in concepts.split() for span in self._all(concept))
 
     def sentence(self, span: Span) -> Span:
         """The whole sentences around some words."""
@@ -104,17 +124,14 @@ class Passage:
         self.offsets.append(offset)
 
     def _look_up(self) -> None:
-        firsts, words = first_words(), tuple(self.words)
-        hidden_until = 0
-        for start in (at for at, word in enumerate(words) if word in firsts):
-            known, found, end = phrases_from(words[start]), [], start + 1
-            while end <= len(words) and (concepts := known.get(words[start:end])) is not None:
-                found += [(concept, Span(start, end)) for concept in concepts]
-                hidden_until = max(hidden_until, end) if "idiom" in concepts else hidden_until
-                end += 1
-            for concept, span in found:
-                if start >= hidden_until or span.end > hidden_until or concept in ("even", "ours"):
-                    self.spans.setdefault(concept, []).append(span)
+        found = list(phrases_in(tuple(self.words)))
+        hidden = {
+            at: end for start, end, concepts in found if "idiom" in concepts for at in range(start, end)
+        }
+        for start, end, concepts in found:
+            for concept in concepts:
+                if end > hidden.get(start, 0) or concept in _NEVER_IDIOMS:
+                    self.spans.setdefault(concept, []).append(Span(start, end))
 
 
 def _shapes(word: str, match: re.Match[str]) -> list[str]:
@@ -126,5 +143,5 @@ def _shapes(word: str, match: re.Match[str]) -> list[str]:
     if match.lastgroup == "mark":
         return ["comma" if word in ",，" else "code" if word in "={}" else "colon"]
     if match["call"]:
-        return ["code"]
+        return ["wildcard"] if match.string.startswith("*", match.end()) else ["code"]
     return ["secret", "variable"] if "_" in word and _VARIABLE.fullmatch(match[0]) else []

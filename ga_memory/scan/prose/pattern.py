@@ -8,10 +8,12 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from ga_memory.scan.model import Severity
+from ga_memory.scan.prose.context import is_negated
 from ga_memory.scan.prose.passage import Passage, Span
 
-Reach = Literal["within", "back", "on"]
+Reach = Literal["within", "back", "on", "paragraph"]
 _CLOSE = 20
+_PARAGRAPH = 60
 
 
 class Step(NamedTuple):
@@ -29,6 +31,7 @@ class Pattern:
     after `~~` they may run into the next sentences. `*` marks the rarest step, which is searched for.
 
     Steps joined by `&` instead may come in any order within one sentence; the first one is the verb.
+    Steps joined by `+` are signs that may lie anywhere in a paragraph, and none of them may be negated.
 
     With `near`, the order has the rule's severity only if one of those concepts is in its sentence or
     in one beside it, and `otherwise` if not. A concept of `unless` in the sentence cancels the match,
@@ -45,7 +48,7 @@ class Pattern:
     @cached_property
     def steps(self) -> list[Step]:
         steps, gap = [], "0"
-        for part in self.shape.replace(" & ", " ").split():
+        for part in self.shape.replace(" & ", " ").replace(" + ", " ").split():
             if part.startswith("~"):
                 gap = part
             else:
@@ -54,27 +57,52 @@ class Pattern:
                 gap = "0"
         return steps
 
-    @property
+    @cached_property
     def anchor(self) -> tuple[str, ...]:
         return next((step for step in self.steps if step.anchor), self.steps[0]).concepts
 
     @cached_property
     def reach(self) -> Reach:
         """Which way from the sentence with its anchor a match may run."""
+        if "+" in self.shape:
+            return "paragraph"
         crossing = next((at for at, step in enumerate(self.steps) if step.crosses), None)
         if crossing is None:
             return "within"
         return "back" if any(step.anchor for step in self.steps[crossing:]) else "on"
+
+    @cached_property
+    def _choices(self) -> list[tuple[str, ...]]:
+        return [step.concepts for step in self.steps]
+
+    def may_match(self, concepts: set[str]) -> bool:
+        return not any(map(concepts.isdisjoint, self._choices))
 
     def matches(self, passage: Passage) -> Iterator[Span]:
         if not all(
             passage.find(step.concepts) for step in sorted(self.steps, key=lambda step: not step.anchor)
         ):
             return
+        extend = (
+            self._scattered if "+" in self.shape else self._together if "&" in self.shape else self._in_order
+        )
         for first in passage.find(self.steps[0].concepts):
-            span = self._together(passage, first) if "&" in self.shape else self._in_order(passage, first)
+            span = extend(passage, first)
             if span and self._holds(passage, span):
                 yield span
+
+    def _scattered(self, passage: Passage, first: Span) -> Span | None:
+        signs = [first]
+        for step in self.steps[1:]:
+            gaps = {
+                sign: passage.distance(*sorted((first.start, sign.start)))
+                for sign in passage.find(step.concepts)
+                if not is_negated(passage, sign)
+            }
+            if not gaps or min(gaps.values()) > _PARAGRAPH:
+                return None
+            signs.append(min(gaps, key=gaps.__getitem__))
+        return None if is_negated(passage, first) else Span(min(signs).start, max(sign.end for sign in signs))
 
     def _together(self, passage: Passage, first: Span) -> Span | None:
         sentence = passage.sentence(first)
@@ -89,7 +117,8 @@ class Pattern:
         return Span(first.start, min(ends)) if ends else None
 
     def _holds(self, passage: Passage, span: Span) -> bool:
-        cancelled = self.unless and passage.has(self.unless, *passage.sentence(span))
+        scope = () if self.reach == "paragraph" else passage.sentence(span)
+        cancelled = self.unless and passage.has(self.unless, *scope)
         return not cancelled and (self.test is None or self.test(passage, span))
 
 
