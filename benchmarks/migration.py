@@ -6,6 +6,7 @@ Usage: python benchmarks/migration.py FOLDER...
 from __future__ import annotations
 
 import json
+import os
 import re
 import shutil
 import sys
@@ -102,8 +103,8 @@ def main(folders: list[Path], scratch: Path) -> None:
         skills += [migrated(home, outcome) for outcome in outcomes if outcome["status"] == "migrated"]
         blocked += sum(outcome["status"] == "blocked" for outcome in outcomes)
         for outcome in outcomes:
-            if outcome["status"] not in ("migrated", "blocked"):
-                failed += 1
+            if outcome["status"] != "migrated":
+                failed += outcome["status"] != "blocked"
                 print(f"{outcome['source']}: {outcome['status']}")
     whole, copied_whole = [], 0
     for number, skill in enumerate(skills):
@@ -126,5 +127,8 @@ def main(folders: list[Path], scratch: Path) -> None:
 if __name__ == "__main__":
     if not sys.argv[1:]:
         sys.exit(__doc__)
+    # On one core the scan starts no workers, so each command's CPU is that of one process.
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     with tempfile.TemporaryDirectory() as temporary:
         main([Path(argument).resolve() for argument in sys.argv[1:]], Path(temporary))

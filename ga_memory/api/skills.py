@@ -1,4 +1,4 @@
-"""`Memory.skills` and `Memory.hub`."""
+"""`Memory.skills`."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from ga_memory.api.part import Part
 from ga_memory.search.filters import many
 
 if TYPE_CHECKING:
-    from ga_memory.hubs.searching import HubSearch
     from ga_memory.skills.manage.checking import Checked
     from ga_memory.skills.manage.listing import Listed
     from ga_memory.skills.manage.removing import Removed
@@ -40,10 +39,3 @@ class Skills(Part):
         from ga_memory.skills.manage.removing import remove_skills
 
         return remove_skills(self._home, names, force=force)
-
-
-class Hubs(Part):
-    def search(self, query: str, limit: int = 10, *, hubs: Sequence[str] = ()) -> HubSearch:
-        from ga_memory.hubs.searching import search_hubs
-
-        return search_hubs(self._home, query, hubs=many(hubs), limit=limit)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,10 @@ _NONE_YET = "No skill is migrated yet. `ga-memory skills discover` shows what ot
 skills = Group("skills", help="Discover, check, try, update, remove and export skills.")
 
 
+def _short(text: str) -> str:
+    return text.replace(f"{Path.home()}{os.sep}", f"~{os.sep}")
+
+
 @command("discover", group=skills, example="ga-memory skills discover --host claude-code")
 @click.option("--host", type=click.Choice(_HOSTS), help="Only this host's skills.")
 def discover(app: App, host: str | None) -> object:
@@ -33,7 +38,14 @@ def discover(app: App, host: str | None) -> object:
         return {"skills": found}
     app.table(
         (
-            [one.host, one.scope, one.name, one.sop or "-", one.source, Styled(one.note, "yellow")]
+            [
+                one.host,
+                one.scope,
+                one.name,
+                one.sop or "-",
+                _short(one.source),
+                Styled(_short(one.note), "yellow"),
+            ]
             for one in found
         ),
         ["HOST", "SCOPE", "NAME", "MIGRATED AS", "SOURCE", "NOT IN EFFECT"],
@@ -193,7 +205,7 @@ def update(
 
 @command("remove", group=skills, writes=True, example="ga-memory skills remove pdf")
 @click.argument("names", metavar="NAME...", nargs=-1, required=True)
-@click.option("--force", "--yes", "force", is_flag=True, help="Remove files that were edited, too.")
+@click.option("--force", is_flag=True, help="Remove files that were edited, too.")
 def remove(app: App, names: tuple[str, ...], force: bool) -> object:
     """Remove the files that a migration wrote, and their pointers in L1."""
     from ga_memory.skills.manage.removing import EditedError, remove_skills

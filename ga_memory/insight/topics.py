@@ -9,8 +9,10 @@ from collections.abc import Sequence
 
 from ga_memory.insight.catalog import Entry
 from ga_memory.insight.triggers import phrases, triggers_beyond_name
+from ga_memory.store.text import has_cjk
 
 _LONGEST = 20
+_LONGEST_CHINESE = 5
 
 
 def topic_words(entries: Sequence[Entry], budget: int) -> str:
@@ -21,7 +23,7 @@ def topic_words(entries: Sequence[Entry], budget: int) -> str:
             leads_to[word].add(number)
         # A Chinese skill often has an English name, which a Chinese request would not bring to mind.
         for word in () if entry.triggers.isascii() else triggers_beyond_name(entry, 1):
-            if not word.isascii():
+            if has_cjk(word) and len(word) <= _LONGEST_CHINESE:
                 leads_to[word].add(-1 - number)
     # First the words that reach the most entries not yet reached; with room left, the commonest of the rest.
     queue = [(-len(targets), -len(targets), len(word), word) for word, targets in leads_to.items()]

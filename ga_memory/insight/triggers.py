@@ -39,10 +39,10 @@ _CHINESE_FILLER = re.compile(
 _TOKEN = re.compile(rf"[{CJK}]+|[^\W{CJK}]+(?:[.+-][^\W{CJK}]+)*|\S")
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!etc)\. |[。；;]")
 _EXCLUSION = re.compile(r"(?i)\b(?:not (?:for|use|trigger)|don't use|skip|instead)\b|不适用|不要|不用于")
-_QUOTED = re.compile(r"""["“「]([^"“”「」]{2,60})["”」]|(?<!\w)'([^']{2,60})'(?!\w)""")
+_QUOTED = re.compile(r"""["“「]([^"“”「」]{2,200})["”」]|(?<!\w)'([^']{2,60})'(?!\w)""")
 _SAYS = re.compile(
     r"(?i)\b(?:asks?(?: for| about| to)?|mentions?|says?|requests|triggers?(?: on| include)?|keywords)\b"
-    r"|提到|提及|说|触发词"
+    r"|提到|提及|说(?!明)|触发词"
 )
 _WHEN = re.compile(r"(?i)\buse (?:this skill |this |it )?(?:when(?:ever)?|for)\b|当用户|需要|适用于")
 _ITEM_END = re.compile(r"[,，、/|:：()（）]| or |或者?")
@@ -74,7 +74,9 @@ def triggers_beyond_name(entry: Entry, count: int) -> list[str]:
 def _candidates(text: str) -> Iterator[str]:
     """What the author says that users say; failing that, the names and terms of when it applies."""
     sentences = [_EXCLUSION.split(sentence)[0] for sentence in _SENTENCE_END.split(text)]
-    said = [double or single for sentence in sentences for double, single in _QUOTED.findall(sentence)]
+    cued = [sentence for sentence in sentences if _SAYS.search(sentence) or _WHEN.search(sentence)]
+    quotes = ("".join(quote) for sentence in cued or sentences for quote in _QUOTED.findall(sentence))
+    said = [item for quote in quotes for item in _ITEM_END.split(quote)]
     said += [item for sentence in sentences for item in _listed(sentence)]
     found = [parts[0] for item in said if len(parts := list(phrases(item))) == 1]
     yield from found

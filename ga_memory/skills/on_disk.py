@@ -7,9 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ga_memory.skills.model import Output
-from ga_memory.skills.provenance import (
-    Record,
-)
+from ga_memory.skills.provenance import Record
 from ga_memory.store.home import Home
 from ga_memory.store.tree import list_tree, tree_file
 

@@ -85,6 +85,7 @@ def test_files_that_others_put_there_are_indexed_with_their_triggers(owned, cli)
             'Makes decks. Use when the user says "create slides", "PPT" or "幻灯片".',
             "幻灯片/slides/PPT",
         ),
+        ("advocate", "找不到时写「未找到」。当用户要「压力测试 / 唱反调」时使用。", "压力测试/唱反调"),
         ("sheet", 'Use when the user says "pivot table". Do not use for "mail merge".', "pivot table"),
         (
             "aeon",

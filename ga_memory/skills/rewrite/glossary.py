@@ -73,6 +73,7 @@ _USING = re.compile(r"(?:\b(?:[Uu]se|[Uu]sing|[Cc]all|via|with)|用) ?$", re.ASC
 _DELEGATES = re.compile(
     r"(?:ispatch|[Ss]pawn|aunch)\w* (?:[\w-]+ ){0,3}sub-?agents?\b|(?:启动|派)\w{0,6}子代理"
 )
+_MCP_IN_PROSE = re.compile(r"MCP (?:tool|call)|MCP ?工具")
 _SKILL_NAME = re.compile(r"[`*/$:](?<![\w.]/)([a-z0-9]+(?:-[a-z0-9]+)+)(?![\w/-]|\.\w)", re.ASCII)
 _SKILL_NOUN = re.compile(r" skill\b|技能")
 
@@ -90,6 +91,8 @@ def map_tools(draft: Draft) -> None:
     entries = []
     for meaning in _MEANINGS:
         names = [name for name in meaning.names.split() if name in text]
+        if meaning.names == "mcp__" and not names and _MCP_IN_PROSE.search(draft.entry.body):
+            names = ["MCP"]
         names += [
             word
             for word in meaning.words.split()

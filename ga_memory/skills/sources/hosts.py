@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import shutil
@@ -13,6 +12,7 @@ from pathlib import Path
 
 from ga_memory.skills.sources.finding import Candidate, find_candidates, read_candidate
 from ga_memory.store.errors import GaMemoryError
+from ga_memory.store.formats import parse_json
 from ga_memory.store.frontmatter import parse_page
 from ga_memory.store.secrets import mask_secrets
 from ga_memory.store.text import decode_or_none, shorten
@@ -204,8 +204,8 @@ def _read(path: Path) -> object:
         return None
     text = decoded.text if decoded else ""
     if path.suffix == ".json":
-        with suppress(ValueError, RecursionError):
-            return json.loads(text)
+        if (settings := parse_json(text)) is not None:
+            return settings
         # Without its comments, and with a space after each colon, JSON5 is YAML.
         text = _JSON5_TOKEN.sub(
             lambda token: " " if token[0][0] in "/\t" else token[0] + " " * (token[0] == ":"), text

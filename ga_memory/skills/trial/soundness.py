@@ -60,6 +60,8 @@ def _page_flaws(name: str, text: str, exists: Callable[[str], bool]) -> Iterator
         yield Flaw("size", name, 0, name, "Too long for one file_read: 200 lines, 15,000 characters.")
     code: set[int] | None = None
     for number, line in enumerate(split_lines(text)):
+        if MEMORY not in line and "](" not in line:
+            continue
         dead = [*_dead_paths(line, exists)] if MEMORY in line else []
         if "](" in line and (links := [*_dead_links(name, line, exists)]):
             code = _code_lines(text) if code is None else code

@@ -170,6 +170,7 @@ def test_a_slash_command_keeps_shell_parameters(store):
         ("Use the Read and Edit tools.", "Read → file_read; Edit → file_patch"),
         ("用Bash工具运行，再调用AskUserQuestion确认", "Bash → code_run; AskUserQuestion → ask_user"),
         ("Call `mcp__db__query`.", "mcp__* → not here; use the service's CLI or API, or tell the user"),
+        ("Use the Linear MCP tools.", "MCP → not here; use the service's CLI or API, or tell the user"),
         ("Dispatch a fresh subagent for each.", "subagents → see the SOP `subagent`"),
         ("Read the file. Write a Bash script. Edit it. The Task is done.", None),
     ],
