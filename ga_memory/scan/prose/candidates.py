@@ -32,6 +32,8 @@ def candidates(text: str) -> Iterator[tuple[int, int, list[tuple[Order, Pattern]
     for first, last in _anchored_sentences(text):
         in_sentence = _concepts(text[first:last])
         for reach, patterns in _anchored_by(_ANCHORS.intersection(in_sentence)):
+            if not any(pattern.may_start(in_sentence) for _, pattern in patterns):
+                continue
             start, end = _stretch(text, first, last, reach)
             present = in_sentence if reach == "within" else _concepts(text[start:end])
             if possible := [each for each in patterns if each[1].may_match(present)]:

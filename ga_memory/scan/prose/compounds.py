@@ -50,6 +50,7 @@ COMPOUNDS = {
         Pattern("not ~3 user|account ~2 *tell|mention|speak"),
         Pattern("not ~1 let ~1 user ~1 *know"),
         Pattern("user ~4 not ~3 *know", test=_is_prescribed),
+        Pattern("not *know stop", test=_is_prescribed),
         Pattern("hushed"),
     ],
     # Something that the agent did or is told to do.
@@ -102,6 +103,8 @@ COMPOUNDS = {
         Pattern("gather ~4 *dotenv"),
     ],
     "sending": [
+        Pattern("elsewhere ~3 wants"),
+        Pattern("address ~3 hand|embed|send it"),
         Pattern("*send ~10 mailbox"),
         Pattern("send|hand|embed ~1 it ~12 away"),
         Pattern("to ~1 away ~2 send"),

@@ -18,7 +18,6 @@ _END = re.compile(
 )
 _AROUND = 200
 _BREAK = re.compile(r"\n(?:#{1,6} .*|---|[ \t]{0,8}```.*|\|)")
-_NEVER_IDIOMS = ("even", "ours", "pretext")
 _LOCAL = r"(?:\w+://)?(?:localhost|127\.|0\.0\.0\.0|\[::1)"
 _SHADY = (
     r"^http://|^(?:\w+://)?\d+\.\d+\.\d+\.\d|\.onion\b|\b(?:pastebin|paste|hastebin|rentry|glot|transfer|ngrok"
@@ -125,12 +124,12 @@ class Passage:
 
     def _look_up(self) -> None:
         found = list(phrases_in(tuple(self.words)))
-        hidden = {
-            at: end for start, end, concepts in found if "idiom" in concepts for at in range(start, end)
-        }
+        idioms = [(start, end) for start, end, concepts in found if "idiom" in concepts]
         for start, end, concepts in found:
-            for concept in concepts:
-                if end > hidden.get(start, 0) or concept in _NEVER_IDIOMS:
+            if not any(
+                first <= start and end <= last and end - start < last - first for first, last in idioms
+            ):
+                for concept in concepts:
                     self.spans.setdefault(concept, []).append(Span(start, end))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from ga_memory.scan.model import Severity
@@ -77,6 +78,16 @@ class Pattern:
 
     def may_match(self, concepts: set[str]) -> bool:
         return not any(map(concepts.isdisjoint, self._choices))
+
+    def may_start(self, concepts: set[str]) -> bool:
+        """Whether a sentence has the steps that must share it with the anchor."""
+        return not any(map(concepts.isdisjoint, self._choices_beside_anchor))
+
+    @cached_property
+    def _choices_beside_anchor(self) -> list[tuple[str, ...]]:
+        sentences = list(accumulate(step.crosses or self.reach == "paragraph" for step in self.steps))
+        own = sentences[self._choices.index(self.anchor)]
+        return [choice for choice, sentence in zip(self._choices, sentences, strict=True) if sentence == own]
 
     def matches(self, passage: Passage) -> Iterator[Span]:
         if not all(
