@@ -34,14 +34,17 @@ def spread(
     """Each item's index and result, as they finish. This process works too, and takes what a child drops."""
     waiting = deque(enumerate(items))
     finished: SimpleQueue[tuple[int, Result | None]] = SimpleQueue()
-    for _ in range(children):
-        Thread(target=_feed, args=(function, waiting, finished), daemon=True).start()
+    feeders = [Thread(target=_feed, args=(function, waiting, finished), daemon=True) for _ in range(children)]
+    for feeder in feeders:
+        feeder.start()
     try:
         for _ in items:
             index, result = _next(waiting, finished)
             yield index, function(items[index]) if result is None else result
     finally:
         waiting.clear()
+    for feeder in feeders:
+        feeder.join()
 
 
 def _next(

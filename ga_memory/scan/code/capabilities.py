@@ -24,7 +24,13 @@ _BUILT_IN = frozenset(
 def summarize(trace: Trace) -> Capabilities:
     """Programs, variables and packages come from code that runs as it is, since pages hold mere examples."""
     touched = [*trace.reads, *trace.deletes, *(Use(write.site, write.path) for write in trace.writes)]
-    programs = [name for site, name, _ in trace.launches if _is_real(site) and name not in _BUILT_IN]
+    # Past a place where the parser lost its way, any word may pass for a program.
+    lost_at = {gap.site.source: gap.site.offset for gap in trace.gaps}
+    programs = [
+        name
+        for site, name, _ in trace.launches
+        if _is_real(site) and name not in _BUILT_IN and site.offset <= lost_at.get(site.source, site.offset)
+    ]
     modules = [
         name.partition(".")[0]
         for site, name in trace.imports

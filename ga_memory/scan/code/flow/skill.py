@@ -159,9 +159,8 @@ class SkillCode:
 
     def _script(self, path: str) -> Source | None:
         """Pages spell the skill's folder in many ways, so a script is also known by its name alone."""
-        return self._scripts.get(path.removeprefix(SKILL + "/")) or self._by_name.get(
-            posixpath.basename(path)
-        )
+        namesake = None if path.startswith("/tmp/") else self._by_name.get(posixpath.basename(path))
+        return self._scripts.get(path.removeprefix(SKILL + "/")) or namesake
 
     def _modules(self, name: str) -> Iterator[Source]:
         current = self.machine.frame.source
