@@ -128,6 +128,10 @@ def run(arguments: Sequence[str]) -> int:
         where = f": {error.filename2 or error.filename}" if error.filename else ""
         hint = _OS_HINTS.get(error.errno or 0, "Check the path and try again.")
         return _fail(GaMemoryError(f"{error.strerror or error}{where}.", hint), as_json)
+    except MemoryError:
+        return _fail(
+            GaMemoryError("Out of memory.", "Free some, or give less at once, and try again."), as_json
+        )
     except Exception as error:
         if os.environ.get("GA_MEMORY_DEBUG"):
             raise

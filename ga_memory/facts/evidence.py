@@ -20,6 +20,7 @@ HIDDEN = "<secret>"
 _MAX_EARLIER = 20
 _MAX_EVIDENCE = 1000
 _COMMAND_SECONDS = 60
+_OUTPUT_BYTES = 8000
 
 
 def shown_value(key: str, value: str) -> str:
@@ -93,7 +94,9 @@ def run_for_output(command: str | list[str], seconds: float) -> tuple[int, str]:
             timeout=seconds,
         ).returncode
         output.seek(0)
-        text = decode_or_none(b"".join(output.readlines(4000)))
+        start = output.read(_OUTPUT_BYTES)
+    # Cut at a line's end, since half a character would make the rest unreadable.
+    text = decode_or_none(start if len(start) < _OUTPUT_BYTES else start.rpartition(b"\n")[0] or start)
     return code, text.text if text else ""
 
 

@@ -17,6 +17,7 @@ from ga_memory.hubs.model import Hub, HubError, ProtocolError, StatusError
 from ga_memory.hubs.replies import Reply, plain
 from ga_memory.store.formats import Json, parse_json
 from ga_memory.store.home import Home
+from ga_memory.store.text import counted
 from ga_memory.store.version import VERSION
 
 MAX_REPLY = 4 << 20
@@ -177,7 +178,7 @@ class Client:
         said = reply["message"] or reply["error"] or reply["detail"] or Reply(body.decode(errors="replace"))
         quoted = "" if said.text().startswith("<") else said.text(200).rstrip(".")
         meaning = _MEANINGS.get(answer.status, "The hub failed")
-        hint = _AGAIN if delay is None else f"Try again in {max(delay, 1):.0f} seconds."
+        hint = _AGAIN if delay is None else f"Try again in {counted(round(max(delay, 1)), 'second')}."
         if answer.status == 401:
             hint = f"Check that {self.hub.token_env} holds the hub's token."
             if not self.hub.token_env:

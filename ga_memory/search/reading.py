@@ -124,18 +124,25 @@ def _note(blank: Reading, note: Note) -> Reading:
 
 
 def _text(target: _Target, label: str) -> str:
-    if target.member:
-        from ga_memory.store.archives import read_member
+    from ga_memory.store.archives import list_members, read_member
 
-        data = read_member(target.path, target.member)
+    if target.member:
+        size = sum(member.size for member in list_members(target.path) if member.name == target.member)
     elif is_archive(target.path):
         raise GaMemoryError(
             f"{label} is an archive.", f"Name one of its logs, as in {label}{MEMBER_MARK}NAME.txt."
         )
-    elif target.path.stat().st_size > MAX_BYTES:
-        raise GaMemoryError(f"{label} is over {MAX_BYTES >> 20} MB.", "Open it with another program.")
     else:
-        data = target.path.read_bytes()
+        size = target.path.stat().st_size
+    if size > MAX_BYTES:
+        is_log = target.member or target.area.kind == "logs"
+        raise GaMemoryError(
+            f"{target.member or label} is over {MAX_BYTES >> 20} MB.",
+            "`ga-memory sessions show NAME --line N --limit 20` reads a part."
+            if is_log
+            else "Open it with another program.",
+        )
+    data = read_member(target.path, target.member) if target.member else target.path.read_bytes()
     decoded = decode_or_none(data)
     if decoded is None and target.area.kind not in ("cold", "logs"):
         raise GaMemoryError(f"{label} is not text in UTF-8, UTF-16 or GBK.", "Open it with another program.")

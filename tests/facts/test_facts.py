@@ -72,6 +72,7 @@ def test_a_command_is_evidence_only_when_it_succeeds(home, cli):
     assert "exit code 3" in failed.err
     assert "needs evidence" in cli("fact", "set", "A", "b", "c", expect=1).err
     assert not home.root.exists()
+    cli("fact", "set", "A", "b", "c", "--verify", python + '"print(chr(97) * 10**8)"')
     stored = cli("fact", "set", "A", "b", "c", "--verify", python + '"print(6 * 7)"', "--json").json
     assert stored["evidence"].endswith("succeeded: 42")
 

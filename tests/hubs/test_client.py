@@ -79,7 +79,7 @@ def test_a_short_wait_is_kept_and_the_request_repeated(fake, ask):
 @pytest.mark.parametrize(("wait", "requests"), [(0, 3), (3600, 1)])
 def test_throttling_that_does_not_end_in_time_is_reported(fake, ask, wait, requests):
     hub = fake({"/x": (429, "Rate limit exceeded", {"Retry-After": wait})})
-    with pytest.raises(HubError, match=f"throttling.*again in {wait or 1} second"):
+    with pytest.raises(HubError, match=f"throttling.*again in {wait or 1:,} second"):
         ask(hub)
     assert len(hub.seen) == requests
 

@@ -4,7 +4,7 @@ import pytest
 
 from ga_memory.store.text import estimate_tokens
 from tests.support.homes import write_files
-from tests.support.memories import note_page
+from tests.support.memories import archive_logs, native_log, note_page
 
 LONG = "# Move the billing service to the new cluster before the end of the quarter\n## Summary\n{0}\n"
 LONG += "## Decisions\n- Keep Postgres {0}\n## Open items\n- [ ] Ask Ops {0}\n"
@@ -66,3 +66,11 @@ def test_nothing_outside_the_memory_is_read(cli, home, tmp_path):
         names += ["memory/link.md", "memory/up/outside.md"]
     for name in names:
         assert cli("get", name, expect=1).out == ""
+
+
+def test_lines_of_a_huge_archived_log_are_refused_with_another_way(cli, home, monkeypatch):
+    write_files(home.raw_logs, {"model_responses_1.txt": native_log(("a walrus", "ok"))})
+    archive_logs(cli, "zip")
+    (session,) = cli("sessions", "list", "--json").json["sessions"]
+    monkeypatch.setattr("ga_memory.search.reading.MAX_BYTES", 50)
+    assert "sessions show" in cli("get", f"{session['path']}::{session['name']}.txt#1-2", expect=1).err

@@ -215,3 +215,15 @@ def test_unrelated_undo_data_stays(cli, home):
 def test_names_that_are_refused(cli, home, name):
     cli("forget", name, "--yes", expect=1)
     assert not home.root.exists()
+
+
+@pytest.mark.parametrize("options", [["--yes"], ["--yes", "--delete", "--only", 3, "--only", 6]])
+def test_a_log_taken_in_pieces_ends_up_as_one_taken_whole(cli, home, monkeypatch, options):
+    log = native_log(*[("Ask Quillon", "Told Quillon"), ("a heron", "fine")] * 4).replace("\n", "\r\n")
+    outcomes = []
+    for size in (1 << 20, 10):
+        monkeypatch.setattr("ga_memory.upkeep.forget.scrubbing._PIECE_BYTES", size)
+        write_files(home.raw_logs, {"model_responses_1.txt": log})
+        matches = cli("forget", "Quillon", *options, "--json").json["matches"]
+        outcomes.append((matches, (home.raw_logs / "model_responses_1.txt").read_bytes()))
+    assert outcomes[0] == outcomes[1] and len(outcomes[0][0]) in (2, 8)

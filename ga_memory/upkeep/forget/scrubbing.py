@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import io
 import json
 import re
 from bisect import bisect_right
@@ -33,6 +34,7 @@ _STRUCTURAL_LINE = re.compile(
 _POINTER_LINE = re.compile(r"\s*(?:L\d|\|)")
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _CONTEXT = 400
+_PIECE_BYTES = 4 << 20
 
 
 @dataclass
@@ -49,6 +51,19 @@ def is_binary(data: bytes) -> bool:
 
 def mentions(subject: Subject, data: bytes) -> bool:
     """Whether any bytes hold the subject, text or not."""
+    return any(_mentions(subject, piece) for piece in _pieces(data))
+
+
+def _pieces(data: bytes) -> Iterator[bytes]:
+    """A long log cut before its `===` lines, which no name spans. Decoded whole, it would fill the memory."""
+    start = 0
+    while end := data.find(b"\n===", start + _PIECE_BYTES) + 1:
+        yield data[start:end]
+        start = end
+    yield data[start:]
+
+
+def _mentions(subject: Subject, data: bytes) -> bool:
     encodings = ["utf_8"] if data.isascii() else ["utf_8", "gb18030", "cp1252"]
     encodings += ["utf_16_le", "utf_16_be"] * (b"\0" in data or data[:2] in (b"\xff\xfe", b"\xfe\xff"))
     return any(
@@ -60,6 +75,26 @@ def scrub(
     subject: Subject, data: bytes, shape: Shape, *, delete: bool, wanted: Callable[[int], bool]
 ) -> Scrubbed:
     """Redact the subject on the wanted lines or, with `delete`, drop what the shape allows around it."""
+    if shape != "log":
+        return _scrub(subject, data, shape, delete, wanted, 0)
+    result, scrubbed, lines_before = Scrubbed(None), io.BytesIO(), 0
+    for piece in _pieces(data):
+        part = _scrub(subject, piece, shape, delete, wanted, lines_before)
+        scrubbed.write(part.data or b"")
+        result.found |= part.found
+        lines_before += piece.count(b"\n") + piece.count(b"\r") - piece.count(b"\r\n")
+    result.data = scrubbed.getvalue()
+    return result
+
+
+def _scrub(
+    subject: Subject,
+    data: bytes,
+    shape: Shape,
+    delete: bool,
+    wanted: Callable[[int], bool],
+    lines_before: int,
+) -> Scrubbed:
     result, whole_goes = Scrubbed(None), False
     doomed: set[int] = set()
     views = _views(data)
@@ -73,8 +108,8 @@ def scrub(
         spans = []
         for start, end in _editable(subject, text, shape):
             line = bisect_right(starts, start)
-            if wanted(line):
-                result.found.setdefault(line, _around(text, starts[line - 1], start, end))
+            if wanted(lines_before + line):
+                result.found.setdefault(lines_before + line, _around(text, starts[line - 1], start, end))
                 wide = _string_around(text, starts[line - 1], start, shape) if delete else None
                 spans.append(wide or (start, end))
                 if delete and not wide and _may_drop(text, starts[line - 1], shape):
@@ -193,6 +228,5 @@ def _end_of_title(text: str) -> int:
 
 def _around(text: str, line_start: int, start: int, end: int) -> tuple[str, str]:
     """The line before the subject, and from it on."""
-    return text[max(line_start, start - _CONTEXT) : start], text[start:end] + text[
-        end : end + _CONTEXT
-    ].partition("\n")[0]
+    rest_of_line = text[end : end + _CONTEXT].partition("\n")[0]
+    return text[max(line_start, start - _CONTEXT) : start], text[start:end] + rest_of_line
