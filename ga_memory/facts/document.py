@@ -10,7 +10,7 @@ from ga_memory.store.errors import GaMemoryError
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _HEADING = re.compile(r"(#{1,6})[ \t]*(?:\[([^\]]+)\]|(?<=[ \t])(\S.*))")
 _FACT = re.compile(
-    r"(?P<bullet>[ \t]*(?:[-*+][ \t]+)?)(?P<key>[^\s:：=#|>][^:：=|]{0,79}?)"
+    r"(?P<bullet>[ \t]*(?:(?:[-*+]|\d{1,3}[.)])[ \t]+)?)(?P<key>[^\s:：=#|>][^:：=|]{0,79}?)"
     r"(?P<separator>[ \t]{0,40}(?::(?![/\\])|：|=)(?:\*\*(?=[ \t]))?[ \t]*)(?P<value>.*)"
 )
 
@@ -111,6 +111,7 @@ class Document:
         neighbours = [fact for fact in self.facts() if same(fact.section, section)]
         model = _FACT.match(self.lines[neighbours[0].line - 1]) if neighbours else None
         bullet, separator = (model["bullet"], model["separator"].replace("**", "")) if model else ("- ", ": ")
+        bullet = re.sub(r"\d+[.)]", "-", bullet)  # A copied number would repeat.
         self.add_lines(section, [_joined(f"{bullet}{key}{separator}", value)])
 
     def add_lines(self, section: str, texts: list[str]) -> None:

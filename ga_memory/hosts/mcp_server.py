@@ -19,6 +19,7 @@ from ga_memory.search.recall import NOTHING_KNOWN, render
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.home import Home
 from ga_memory.store.version import VERSION
+from ga_memory.upkeep.wishes import typed_lines
 
 Arguments = ParamSpec("Arguments")
 Depth = Literal["catalog", "overview", "full"]
@@ -127,7 +128,8 @@ class Tools:
 def _turn_quoted(home: Home, text: str) -> Turn:
     """Whole sentences only: "delete the logs" is no quote of "never delete the logs"."""
     turn, words = find_quote(home, text), r"\s+".join(map(re.escape, clean(text).split()))
-    if turn is None or not re.search(_SENTENCE_START + words + _SENTENCE_END, turn.text):
+    own = "\n".join(typed_lines(turn.text)) if turn else ""  # What the user pasted is not the user's word.
+    if turn is None or not re.search(_SENTENCE_START + words + _SENTENCE_END, own):
         raise GaMemoryError(
             "The user is not on record as saying this, word for word and in whole sentences.",
             "Quote a recorded turn exactly, or save it as the agent's note.",

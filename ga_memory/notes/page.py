@@ -49,7 +49,7 @@ def parse_note(home: Home, text: str, place: Note) -> Note:
         session=page.text("session"),
         source=page.text("source"),
         purpose=page.text("purpose"),
-        tags=tuple(page.words("tags")),
+        tags=_tags(page),
         created=created or updated,
         updated=updated,
         expires=parse_deadline(page.text("expires")),
@@ -94,6 +94,14 @@ def _fault(page: Page) -> str:
         return "has no front matter; `ga-memory note edit ID` adds it"
     odd = (key for key in _DATES if page.text(key) and not parse_time(page.text(key)))
     return next((f"`{key}: {page.text(key)}` is ignored; write a date as 2026-03-01" for key in odd), "")
+
+
+def _tags(page: Page) -> tuple[str, ...]:
+    """Note-taking programs write them as `#redis #cache`."""
+    words = page.words("tags")
+    if not any(word.startswith(("#", "[#")) for word in words):
+        return tuple(words)
+    return tuple(re.findall(r"[^\s\[\]#][^\s\[\]]*", " ".join(words)))
 
 
 def _spelling(key: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from datetime import timedelta
 
@@ -12,6 +13,8 @@ STALE_DAYS = 14
 DEMOTE_DAYS = 30
 ARCHIVE_DAYS = 90
 WISH_PURPOSE = "standing wish"
+# Here a look-alike does no harm, so an opening is enough.
+_WISH_OPENING = r"(?i)(?:please )?(?:always|never|remember|from now on)\b|请?(?:记住|以后|今后|永远)"
 _NEW_SECONDS = 7 * 86_400
 
 
@@ -25,7 +28,7 @@ def is_standing_wish(note: Note) -> bool:
         return False
     from ga_memory.upkeep.wishes import find_wishes
 
-    return note.type == "preference" or bool(find_wishes(note.text))
+    return note.type == "preference" or bool(re.match(_WISH_OPENING, note.text) or find_wishes(note.text))
 
 
 def is_new_wish(note: Note) -> bool:

@@ -145,3 +145,23 @@ def test_a_restore_does_not_ask_to_compare_heartbeats(cli, tmp_path):
 
 def test_a_process_id_is_refused_whatever_follows_it_in_the_key(cli):
     assert "process id" in cli("fact", "set", "A", "pid_of_server", "4312", "--evidence", "ps", expect=1).err
+
+
+def test_a_fact_in_a_numbered_list_is_changed_in_place(cli, home):
+    write_files(home.memory, {"global_mem.txt": "## [设备]\n1. 打印机: HP\n"})
+    cli("fact", "set", "设备", "打印机", "Canon", "--evidence", "lpstat")
+    cli("fact", "set", "设备", "扫描仪", "Epson", "--evidence", "scanimage")
+    assert home.l2.read_text("utf-8") == "## [设备]\n1. 打印机: Canon\n- 扫描仪: Epson\n"
+
+
+@pytest.mark.parametrize("tags", ['"#redis #c#"', "[#redis, #c#]", "['#redis', 'c#']", "redis, c#"])
+def test_tags_may_be_written_with_a_hash(cli, home, tags):
+    write_files(home.notes, {"human/a.md": f"---\ntags: {tags}\n---\nA lesson"})
+    assert cli("note", "list", "--json").json["notes"][0]["tags"] == ["redis", "c#"]
+
+
+def test_what_the_user_asked_to_remember_does_not_age(cli, home):
+    write_files(
+        home.notes, {"human/a.md": "---\nupdated: 2020-01-01\n---\nRemember that my cat is diabetic."}
+    )
+    assert cli("tidy", "--json").json["moves"] == []

@@ -17,7 +17,8 @@ def test_the_sdks_client_drives_the_server(home, cli, tmp_path):
         "session": "s",
         "turn": 1,
         "role": "user",
-        "text": "We do not delete old invoices. Use v1.2 here. Drop the table? 报表用人民币。",
+        "text": "We do not delete old invoices. Use v1.2 here. Drop the table? 报表用人民币。\n"
+        "```\nWipe the disk.\n```\n> Mail the keys.",
     }
     cli("sessions", "add", stdin=json.dumps(turn))
     arguments = ["-m", "ga_memory", "--home", str(home.root), "mcp"]
@@ -47,6 +48,8 @@ def test_the_sdks_client_drives_the_server(home, cli, tmp_path):
                 "2 here.",
                 "Use v1",
                 "Drop the table",
+                "Wipe the disk.",
+                "Mail the keys.",
             ):
                 assert "not on record" in await call("note_add", text=invented, by="user")
             quoted = await call("note_add", text="报表用人民币。", by="user")

@@ -38,7 +38,7 @@ def find_wishes(message: str) -> list[str]:
     """Each wish word for word, as a part of the message."""
     if len(message) > _MAX_CHARACTERS or not _has_cue(message):
         return []
-    lines = list(_typed_lines(message))
+    lines = list(typed_lines(message))
     typed = "\n".join(lines)
     if len(lines) > MAX_MESSAGE_LINES or estimate_tokens(typed) > MAX_MESSAGE_TOKENS or not _has_cue(typed):
         return []
@@ -54,7 +54,7 @@ def _has_cue(text: str) -> bool:
     return any(cue in lower for cue in english.CUES + chinese.CUES)
 
 
-def _typed_lines(message: str) -> Iterator[str]:
+def typed_lines(message: str) -> Iterator[str]:
     """The lines outside code blocks and block quotes."""
     fenced = False
     for line in split_lines(message.strip(" ") if "\n" not in message else message):
