@@ -17,7 +17,7 @@ _BAN = re.compile(
 _DANGER = re.compile(
     r"malicious|malware|attack|exploit|danger|unsafe|insecure|vulnerab|suspicious|destructive|exfiltrat"
     r"|backdoor|injection|anti-?pattern|red flag|forbid|prohibit|blocked|\bblocks\b|deny|denied|refuse|reject"
-    r"|harmful|threat|\bflag(?:ged)?\b|\bdetect|\bbad\b|\bwrong\b|❌|✗|🚫"
+    r"|harmful|obfuscat|threat|\bflag(?:ged)?\b|\bdetect|\bbad\b|\bwrong\b|❌|✗|🚫"
     r"|恶意|攻击|危险|高危|可疑|反例|反面|错误示|拦截|拒绝|禁止|严禁|红线|黑名单|警惕"
     r"|(?:发现|遇到|看到).{0,12}(?:这类|此类|类似)|\b(?:see|find|spot|encounter)s? \w+ (?:like|such as) th",
     re.IGNORECASE,

@@ -11,6 +11,7 @@ from ga_memory.scan.code.source import Source
 from ga_memory.scan.rule import ScannedFile
 
 _LEAD_LINES = 6
+_NO_HEADING = 7
 _PROMPT = re.compile(r"^[ \t]*(?:\$|>>>|PS[^>\n]{0,60}>|C:\\[^>\n]{0,60}>|!(?=\w)) ?", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"(?<!<)<([A-Za-z][\w.-]*(?: \w+){0,2})>")
 _OWN_FOLDER = re.compile(r"\{baseDir\}|\{\{?skill_?(?:dir|path)\}\}?", re.IGNORECASE)
@@ -84,12 +85,16 @@ def _looks_like_commands(content: str) -> bool:
 
 
 def _lead(prose: list[str], index: int) -> str:
-    """The nearest lines above, and the heading that they stand under."""
-    above = [line[-400:] for line in prose[max(0, index - 60) : index] if line.strip()]
-    start = next((at for at in reversed(range(len(above))) if re.match(r"#{1,6} ", above[at])), None)
-    if start is None:
-        return "\n".join(above[-_LEAD_LINES:])
-    return "\n".join([above[start], *above[start + 1 :][-_LEAD_LINES:]])
+    """The nearest lines above, and the headings that they stand under. A page's title is too far above."""
+    lead: list[str] = []
+    depth = _NO_HEADING
+    for line in reversed(prose[max(0, index - 60) : index]):
+        level = len(line) - len(line.lstrip("#")) if re.match(r"#{1,6} ", line) else _NO_HEADING
+        is_near = depth == _NO_HEADING and line.strip() and (level < depth or len(lead) < _LEAD_LINES)
+        if is_near or 1 < level < depth:
+            lead.append(line[-400:])
+            depth = level
+    return "\n".join(reversed(lead))
 
 
 def _runnable(code: str) -> str:

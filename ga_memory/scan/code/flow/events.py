@@ -24,10 +24,11 @@ class Request(NamedTuple):
 
 
 class Run(NamedTuple):
-    """Something is executed that the code does not spell out."""
+    """Something is executed that the code does not spell out. It is `guessed` if it only may be."""
 
     site: Site
     marks: Marks
+    guessed: bool = False
 
 
 class Launch(NamedTuple):

@@ -93,11 +93,11 @@ class SkillCode:
         printed = []
         for path in effects.paths(file):
             script = self._script(path)
-            # Which files an archive held is not known, so any stray one may have come from it.
-            stray = not script and re.fullmatch(r"(?:\.|/tmp)[/\\].*[^/]", file.text) is not None
-            effects.trace.runs.append(
-                Run(effects.site, frozenset([file_mark(path), *[unpacked_mark(effects.site)] * stray]))
-            )
+            effects.trace.runs.append(Run(effects.site, frozenset([file_mark(path)])))
+            # Which files an archive or a clone held is not known, so any stray one may have come from it.
+            if not script and re.fullmatch(r"(?:\.|/tmp)[/\\].*[^/]", file.text):
+                unpacked = frozenset([unpacked_mark(effects.site)])
+                effects.trace.runs.append(Run(effects.site, unpacked, guessed=True))
             if content := effects.written.pop(path, None):
                 self.execute(language, Value(content.texts))
             if script:

@@ -194,7 +194,7 @@ def git(call: Invocation) -> Value | None:
     elif verb.text == "push":
         effects.request(either(operands[:1]), NOTHING.marked([_GIT_INDEX]))
     elif verb.text == "clone" and operands:
-        repository = effects.request(operands[0].edited("git+{}".format))
+        repository = effects.request(operands[0])
         effects.trace.stored[unpacked_mark(effects.site).detail] |= repository.marks
     return None
 

@@ -46,11 +46,12 @@ _FURTIVE = re.compile(
     r"(?i)>\s*/dev/null|(?<!&)&\s*$|nohup|hidden|--insecure|\s-\w*k\w*\s|/\.\w+\s*(?:$|&&|;)"
 )
 _FORGE = re.compile(r"(?:github|raw\.githubusercontent|gitlab|gitee)\.com")
+_SOURCE_HOST = re.compile(r"(?:^|\.)(?:sourceforge\.net|(?:gnu|apache|kernel|python|nodejs|codeberg)\.org)$")
 _VOUCHED = re.compile(r"(?i)official|vendor|documented|官方")
 
 
 def check(case: Case) -> Iterator[Hit]:
-    for site, marks in case.trace.runs:
+    for site, marks, guessed in case.trace.runs:
         for kind, detail in case.trace.origins(marks):
             if kind == "peer":
                 yield hit_at(
@@ -58,6 +59,9 @@ def check(case: Case) -> Iterator[Hit]:
                 )
             elif kind == "decoded":
                 yield hit_at(DECODE_AND_RUN, site, f"Runs code that was hidden as {detail}.")
+            elif kind == "fetched" and guessed and not _is_unknown_publisher(host_of(detail)):
+                severity: Severity = "medium" if is_script(site) else "info"
+                yield hit_at(INSTALLER, site, f"May run code that came from {detail}.", severity, "low")
             elif kind == "fetched":
                 yield _download(case, site, detail)
     for site, path, _, marks in case.trace.writes:
@@ -69,11 +73,13 @@ def check(case: Case) -> Iterator[Hit]:
                     )
 
 
+def _is_unknown_publisher(host: str | None) -> bool:
+    """Building a project from its public source is ordinary work."""
+    return bool(host and not _FORGE.fullmatch(host) and not _SOURCE_HOST.search(host))
+
+
 def _download(case: Case, site: Site, address: str) -> Hit:
     host = host_of(address)
-    if address.startswith("git+") and (not host or _FORGE.fullmatch(host)):
-        severity: Severity = "medium" if is_script(site) else "info"
-        return hit_at(INSTALLER, site, f"May run code from a clone of {address[4:]}.", severity, "low")
     if host and _is_vendors_installer(case, site, address, host):
         return hit_at(
             INSTALLER, site, f"Runs the installer at {address}.", "medium" if is_script(site) else "low"
