@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ga_memory.notes.depths import clip, gist, headword, title_of
 from ga_memory.notes.times import parse_time
@@ -19,6 +20,9 @@ from ga_memory.store.home import Home
 from ga_memory.store.injections import without_injections
 from ga_memory.store.text import decode, decode_or_none, split_lines
 
+if TYPE_CHECKING:
+    from ga_memory.sessions.conversation import Entry
+
 HISTORIES = "all_histories.txt"
 MAX_PROSE_BYTES = 64 << 20
 MAX_OTHER_BYTES = 1 << 20
@@ -29,17 +33,15 @@ _OPENING_TOKENS = 24
 _LOOSE_DEFINITION = r"[＝(（]|——| (?:is|are|refers to) |就是|表示|代表|即|指|是"
 
 
-def read_documents(
-    home: Home, area: Area, path: Path, unchanged: Collection[tuple[str, str]] = ()
-) -> Iterator[Document]:
-    """A member whose name and stamp are in `unchanged` comes without its passages."""
+def read_documents(home: Home, area: Area, path: Path) -> Iterator[Document]:
+    """A document's passages last until the next document is taken."""
     kind = place(home, area, path)[1]
     if kind == "note":
         yield _note(home, path)
     elif kind == "turn":
         yield from _turns(path)
     elif kind == "log":
-        yield from _histories(path) if path.name == HISTORIES else _logs(path, unchanged)
+        yield from _histories(path) if path.name == HISTORIES else _logs(path)
     else:
         yield from _page(home, area, path)
 
@@ -129,17 +131,13 @@ def is_archive(path: Path) -> bool:
     return is_archive_name(path.name)
 
 
-def _logs(path: Path, unchanged: Collection[tuple[str, str]]) -> Iterator[Document]:
+def _logs(path: Path) -> Iterator[Document]:
     from ga_memory.sessions.reading import read_logs
 
     for log, entries in read_logs(path):
         member, name, title = plain(log.member or ""), masked(log.name), masked(log.title)
         stamp = f"{log.size} {log.mtime} {log.origin.sha256 if log.origin else ''} {title}" if member else ""
-        passages: list[Passage] = []
-        for entry in () if (member, stamp) in unchanged else entries:
-            time = entry.time.timestamp() if entry.time else None
-            passages += of_message(masked(without_injections(entry.text)), entry.line, entry.role, time)
-        passages[:1] = [first._replace(head=title) for first in passages[:1]]
+        passages = _spoken(entries, title)
         yield Document(
             "L4",
             "log",
@@ -151,6 +149,15 @@ def _logs(path: Path, unchanged: Collection[tuple[str, str]]) -> Iterator[Docume
             time=log.mtime,
             passages=passages,
         )
+
+
+def _spoken(entries: Iterable[Entry], title: str) -> Iterator[Passage]:
+    """The log is read only as its passages are taken. The first carries its title."""
+    for entry in entries:
+        time = entry.time.timestamp() if entry.time else None
+        for passage in of_message(masked(without_injections(entry.text)), entry.line, entry.role, time):
+            yield passage._replace(head=title) if title else passage
+            title = ""
 
 
 def _histories(path: Path) -> Iterator[Document]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class Document(NamedTuple):
     pinned: bool = False
     ours: bool = False
     summary: str = ""
-    passages: Sequence[Passage] = ()
+    passages: Iterable[Passage] = ()
     keys: Sequence[str] = ()
     name: str = ""
     about: str = ""

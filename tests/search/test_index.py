@@ -2,6 +2,7 @@ import os
 import shutil
 import sqlite3
 import stat
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -12,7 +13,7 @@ from ga_memory.search.query import search
 from ga_memory.search.recall import recall
 from ga_memory.store.home import Home
 from tests.support.homes import run_process, write_files
-from tests.support.memories import found, turn_lines
+from tests.support.memories import found, native_log, turn_lines
 
 
 def paths(home, query):
@@ -138,3 +139,17 @@ def test_odd_entries(home, tmp_path):
     (home.memory / "folder").symlink_to(tmp_path / "outside")
     os.mkfifo(home.memory / "pipe.md")
     assert paths(home, "apple") == [os.fsdecode(b"memory/\xb7\xa2.md")]
+
+
+def test_a_long_log_is_indexed_without_being_held_whole(home, monkeypatch):
+    monkeypatch.setattr(storing, "_BATCH", 20)
+    said = [(f"step {number} " + "plain words " * 600, "ok") for number in range(2000)]
+    log = native_log(*said, ("a narwhal", "ok"))
+    write_files(home.raw_logs, {"model_responses_1.txt": log})
+    write_files(home.memory, {"a.md": "apple"})
+    tracemalloc.start()
+    try:
+        assert paths(home, "narwhal")
+        assert tracemalloc.get_traced_memory()[1] < len(log)
+    finally:
+        tracemalloc.stop()
