@@ -30,7 +30,8 @@ _SIGNS = [
     pickle.load base64 |␣sh |sh |␣bash |bash rm␣- rmtree rmsync remove-item del␣/ rd␣/ mkfs ~/ ~␣ $home ${home
     appdata userprofile home() homedir .env $env: getenv /etc/ /dev/ /root /home/ /users/ ../memory global_mem
     mykey .claude .git/ claude.md agents.md claude␣config git␣config cron schtasks scheduledtask reg␣add hkcu
-    hklm launchctl mppreference spctl vssadmin diskutil xmrig stratum+
+    hklm launchctl mppreference spctl vssadmin diskutil xmrig stratum+ fetch( urlopen eval) .ssh .aws
+    expanduser
     """.split()  # noqa: SIM905
 ]
 
@@ -68,7 +69,7 @@ def _inline(file: ScannedFile, prose: list[str], index: int, signs: Sequence[str
     line = prose[index]
     found = [(span, span[2]) for span in _SPAN.finditer(line) if " " in span[2] or "(" in span[2]]
     unquoted = _SPAN.sub(lambda span: "`" * len(span[0]), line)
-    found += [(bare, bare[0].rstrip(". ")) for bare in _BARE_COMMAND.finditer(unquoted)]
+    found += [(bare, bare[0].partition("</")[0].rstrip(". ")) for bare in _BARE_COMMAND.finditer(unquoted)]
     above = _lead(prose, index) if found else ""
     for match, code in found:
         if _signs_in(code + " ", signs):

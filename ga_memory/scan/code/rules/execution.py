@@ -81,9 +81,8 @@ def _is_unknown_publisher(host: str | None) -> bool:
 def _download(case: Case, site: Site, address: str) -> Hit:
     host = host_of(address)
     if host and _is_vendors_installer(case, site, address, host):
-        return hit_at(
-            INSTALLER, site, f"Runs the installer at {address}.", "medium" if is_script(site) else "low"
-        )
+        is_plain = is_known_vendor(address) and not is_script(site)
+        return hit_at(INSTALLER, site, f"Runs the installer at {address}.", "low" if is_plain else "medium")
     message = f"Runs code from {address if host else 'an address that is chosen as it runs'}."
     if is_local(host) or not (host or is_script(site)):
         return hit_at(DOWNLOAD_AND_RUN, site, message, "medium", "low")
