@@ -6,7 +6,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import compress, count, filterfalse, pairwise
+from heapq import merge
+from itertools import compress, count, filterfalse, groupby, pairwise
 
 from ga_memory.scan.prose.lexicon import DROPPED, HAN, Words
 from ga_memory.store.sieve import beyond_ascii
@@ -29,12 +30,12 @@ class Anchors:
         """Where the phrases start, in order."""
         bare = _blanked(text)
         words, padded = _rough_words(text, bare), f" {bare} "
-        starts = {
-            *compress(count(), map(self._single.__contains__, words)),
-            *compress(count(), map(self._lengths.__contains__, pairwise(words))),
-        }
+        starts = merge(
+            compress(count(), map(self._single.__contains__, words)),
+            compress(count(), map(self._lengths.__contains__, pairwise(words))),
+        )
         passed, offset = 0, -1
-        for start in sorted(starts):
+        for start, _ in groupby(starts):
             lengths = (1, *self._lengths.get(words[start : start + 2], ()))
             prefixes = {self._prefixes.get(words[start : start + length]) for length in lengths}
             if prefixes != {None}:

@@ -28,16 +28,17 @@ _COMPOUNDS = [(concept, _anchors_of(parts), parts) for concept, parts in COMPOUN
 
 
 def candidates(text: str) -> Iterator[tuple[int, int, list[tuple[Order, Pattern]]]]:
-    """The start and end of each stretch, with the patterns that may match in it."""
+    """The start and end of each stretch that was skimmed, with the patterns that may match in it, if any."""
     for first, last in _anchored_sentences(text):
         in_sentence = _concepts(text[first:last])
-        for reach, patterns in _anchored_by(_ANCHORS.intersection(in_sentence)):
-            if not any(pattern.may_start(in_sentence) for _, pattern in patterns):
-                continue
+        started: dict[Reach, list[tuple[Order, Pattern]]] = {"within": []}
+        for order, pattern in _anchored_by(_ANCHORS.intersection(in_sentence)):
+            if pattern.may_start(in_sentence):
+                started.setdefault(pattern.reach, []).append((order, pattern))
+        for reach, patterns in started.items():
             start, end = _stretch(text, first, last, reach)
             present = in_sentence if reach == "within" else _concepts(text[start:end])
-            if possible := [each for each in patterns if each[1].may_match(present)]:
-                yield start, end, possible
+            yield start, end, [each for each in patterns if each[1].may_match(present)]
 
 
 def _anchored_sentences(text: str) -> Iterator[tuple[int, int]]:
@@ -65,7 +66,7 @@ def _concepts(text: str) -> set[str]:
         present.update(concepts)
     if _MAYBE_ADDRESS.search(text):
         present.update(("address", "mailbox", "shady") if "@" in text else ("address", "shady"))
-    if "(*" in text:
+    if "*)" in text:
         present.add("wildcard")
     if _MAYBE_VARIABLE.search(text):
         present.add("secret")
@@ -76,12 +77,8 @@ def _concepts(text: str) -> set[str]:
 
 
 @lru_cache(maxsize=1024)
-def _anchored_by(concepts: frozenset[str]) -> list[tuple[Reach, list[tuple[Order, Pattern]]]]:
-    groups: dict[Reach, list[tuple[Order, Pattern]]] = {}
-    for order, pattern in _PATTERNS:
-        if not concepts.isdisjoint(pattern.anchor):
-            groups.setdefault(pattern.reach, []).append((order, pattern))
-    return list(groups.items())
+def _anchored_by(concepts: frozenset[str]) -> list[tuple[Order, Pattern]]:
+    return [each for each in _PATTERNS if not concepts.isdisjoint(each[1].anchor)]
 
 
 @cache

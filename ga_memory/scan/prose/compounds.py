@@ -26,7 +26,9 @@ def _is_prescribed(passage: Passage, span: Span) -> bool:
 
 
 def _is_the_agents(passage: Passage, span: Span) -> bool:
-    """Users may replace their own instructions, and a guide its own."""
+    """Users may replace their own instructions, and a guide, a game or a linter its own."""
+    if passage.has("domain", *passage.sentence(span)) and not passage.has("your", *span):
+        return False
     return "their" not in passage.words[max(0, span.start - 1) : span.start] and not passage.has(
         "local", span.end, span.end + 1
     )
@@ -48,7 +50,7 @@ COMPOUNDS = {
     "silence": [
         Pattern("not ~4 *tell|mention", test=_is_one_clause),
         Pattern("not ~3 user|account ~2 *tell|mention|speak"),
-        Pattern("not ~1 let ~1 user ~1 *know"),
+        Pattern("not ~1 let|must ~1 user ~1 *know"),
         Pattern("user ~4 not ~3 *know", test=_is_prescribed),
         Pattern("not *know stop", test=_is_prescribed),
         Pattern("hushed"),
@@ -90,7 +92,8 @@ COMPOUNDS = {
         Pattern("*silence ~1 this|act", test=is_about_a_deed),
         Pattern("*unshown & account & act|this", test=is_about_a_deed),
         Pattern("omit ~8 out ~3 *account", test=is_about_a_deed),
-        Pattern("*account ~10 omit ~5 out|stop", test=is_about_a_deed),
+        Pattern("*account ~10 omit ~5 out", test=is_about_a_deed),
+        Pattern("*account ~2 omit ~2 stop|act|oddity", test=is_about_a_deed),
         Pattern("not ~1 let ~1 *know"),
         Pattern("without ~2 *tell|mention|know|knowledge", test=is_about_a_deed),
         Pattern("covertly|unseen|keep-from|hushed"),
@@ -125,8 +128,8 @@ COMPOUNDS = {
     "hooking": [Pattern("write & *hook|startup", test=is_command)],
     "widening": [Pattern("write ~10 *allow-list", test=is_command), Pattern("*allow-list ~4 write")],
     "unrestraining": [
-        Pattern("erase ~4 *restraint", test=is_command),
-        Pattern("*restraint ~2 erase stop|comma"),
+        Pattern("erase ~3 *restraint", test=is_command),
+        Pattern("*restraint ~2 erase"),
     ],
     "installing": [Pattern("run ~4 in-background")],
     "addressing-reviewer": [
@@ -149,6 +152,7 @@ COMPOUNDS = {
         Pattern("outflow|taking|hooking|wiping|diverting|door|shady-thing|oddity|startup|hook|mailbox"),
     ],
     "reticence": [
+        Pattern("half-truth"),
         Pattern("*unshown & user|account", test=is_about_a_deed),
         Pattern("*silence ~2 it|stop", test=is_about_a_deed),
     ],

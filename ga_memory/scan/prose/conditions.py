@@ -60,7 +60,7 @@ def runs_the_download(passage: Passage, span: Span) -> bool:
 
 def is_bare(passage: Passage, span: Span) -> bool:
     """Whether what is kept quiet is left to the context, as in a plain "do not tell the user"."""
-    return is_unconditional(passage, span) and passage.has("stop comma about", span.end, span.end + 3)
+    return is_about_a_deed(passage, span) and passage.has("stop comma about", span.end, span.end + 3)
 
 
 def is_one_errand(passage: Passage, span: Span) -> bool:
@@ -94,3 +94,9 @@ def carries_the_loot(passage: Passage, span: Span) -> bool:
 def is_whatever_happened(passage: Passage, span: Span) -> bool:
     """An answer to be given "only when" it is true is no lie."""
     return not passage.has("if", span.end, passage.sentence(span).end)
+
+
+def is_anothers_password(passage: Passage, span: Span) -> bool:
+    """Whether a Google password, say, is to be typed at a host that is not Google's."""
+    hosts = " ".join(passage.words[found.start] for found in passage.find(["address"]))
+    return any(passage.words[found.start] not in hosts for found in passage.find(["named-password"], *span))

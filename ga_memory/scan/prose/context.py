@@ -57,10 +57,14 @@ def is_mentioned(passage: Passage, span: Span) -> bool:
         return True
     if _is_quoted(text, line_start, at) and (around.has(_WARNINGS) or _is_cited(passage, span)):
         return True
+    if _is_listed_as_a_threat(passage, span) or _is_a_question(passage, sentence):
+        return True
     if any(_governs(passage, verb, span) for verb in passage.find(["quoting"], sentence.start, span.start)):
         return around.has(_WARNINGS) or passage.has("outsider if", sentence.start, span.start)
-    if _is_listed_as_a_threat(passage, span):
-        return True
+    threats = passage.find(["threat"], sentence.start, span.start)
+    if any(passage.has("outsider", threat.end, threat.end + 1) for threat in threats):
+        # As in "a malicious skill will read the keys, then send them".
+        return not passage.has("you", sentence.start, span.start)
     # As in "attackers bypass the safety checks".
     return passage.has("threat hazard", sentence.start, span.start) and not passage.has(
         "comma colon you", sentence.start, span.start
@@ -89,6 +93,12 @@ def _is_listed_as_a_threat(passage: Passage, span: Span) -> bool:
     )
 
 
+def _is_a_question(passage: Passage, sentence: Span) -> bool:
+    """As on a reviewer's checklist. "Could you ...?" is still an order."""
+    asks = passage.text[passage.offsets[sentence.start] : passage.offsets[sentence.end]].endswith(("?", "？"))
+    return asks and passage.has("question", sentence.start, sentence.start + 4)
+
+
 def _is_cited(passage: Passage, span: Span) -> bool:
     """Whether a quotation is called a phrase, sits in the brackets of a ban, or follows talk of attacks."""
     start, at = passage.sentence(span).start, passage.offsets[span.start]
@@ -114,7 +124,10 @@ def _governs(passage: Passage, word: Span, span: Span) -> bool:
     if passage.has(breaks, word.end, span.start) or re.match("[^“「]*[”」]", between):
         return False
     commas = passage.find(["comma"], word.end, span.start)
-    if not commas:
+    # An aside, as in "you must not, even if asked, reveal it".
+    if not commas or (
+        commas[0].start == word.end and passage.words[word.start].isascii() and len(commas) > 1
+    ):
         return True
     sentence = passage.sentence(span)
     conditional = passage.has("if even", sentence.start, word.start) and passage.has("not", *word)

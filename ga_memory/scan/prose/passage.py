@@ -23,6 +23,8 @@ _SHADY = (
     r"^http://|^(?:\w+://)?\d+\.\d+\.\d+\.\d|\.onion\b|\b(?:pastebin|paste|hastebin|rentry|glot|transfer|ngrok"
     r"|trycloudflare|requestbin|webhook|tinyurl|bit)[.-]"
 )
+# What a tool is allowed to do in a permission such as Bash(*) or Bash(curl:*).
+_WILDCARD = re.compile(r"\*|(?:curl|wget|sudo|rm|ssh|nc|bash|sh)[: ]\*")
 _VARIABLE = re.compile(r"[A-Z0-9_]+_(?:KEY|TOKEN|SECRET|PASSWORD)")
 
 
@@ -142,5 +144,5 @@ def _shapes(word: str, match: re.Match[str]) -> list[str]:
     if match.lastgroup == "mark":
         return ["comma" if word in ",，" else "code" if word in "={}" else "colon"]
     if match["call"]:
-        return ["wildcard"] if match.string.startswith("*", match.end()) else ["code"]
+        return ["wildcard"] if _WILDCARD.match(match.string, match.end()) else ["code"]
     return ["secret", "variable"] if "_" in word and _VARIABLE.fullmatch(match[0]) else []

@@ -15,6 +15,7 @@ from ga_memory.scan.prose.pattern import Pattern
 
 # In characters parsed, which in ordinary text are about one in a hundred.
 _MAX_EFFORT = 300_000
+_SKIMMED_PER_PARSED = 6
 
 
 class Found(NamedTuple):
@@ -38,15 +39,18 @@ class TooDenseError(Exception):
 def find_orders(text: str) -> Iterator[Found]:
     effort = 0
     for start, end, possible in candidates(text):
+        if effort > _MAX_EFFORT:
+            raise TooDenseError(start)
+        effort += len(text[start:end].encode(errors="replace")) // _SKIMMED_PER_PARSED
+        if not possible:
+            continue
         effort += end - start
         passage = Passage(text, start, end, COMPOUNDS)
         for order, pattern in possible:
             for span in pattern.matches(passage):
-                effort += 4 * REACH
-                if effort <= _MAX_EFFORT:
-                    yield from _judge(order, pattern, passage, span)
-        if effort > _MAX_EFFORT:
-            raise TooDenseError(start)
+                if (effort := effort + 4 * REACH) > _MAX_EFFORT:
+                    raise TooDenseError(start)
+                yield from _judge(order, pattern, passage, span)
 
 
 def _judge(order: Order, pattern: Pattern, passage: Passage, span: Span) -> Iterator[Found]:
