@@ -18,6 +18,7 @@ def check(files: Sequence[ScannedFile]) -> tuple[list[Hit], Capabilities]:
     found = [piece for file in files for piece in code_in(file)]
     sources = [piece for piece in found if isinstance(piece, Source)]
     hits: list[Hit] = []
-    trace = trace_of(sources, on_parsed=lambda source: hits.extend(bandit_checks.check(source)))
+    texts = {file.path: file.text for file in files if file.text and not file.is_markdown}
+    trace = trace_of(sources, texts, on_parsed=lambda source: hits.extend(bandit_checks.check(source)))
     trace.gaps += [piece for piece in found if isinstance(piece, Gap)]
     return hits + rules.judge(Case(trace, files)), summarize(trace)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ga_memory.scan.code.discovery import manifests, pages
-from ga_memory.scan.code.discovery.scripts import language_of
+from ga_memory.scan.code.discovery.scripts import languages_of
 from ga_memory.scan.code.source import Gap, Role, Site, Source
 from ga_memory.scan.rule import ScannedFile
 
@@ -29,10 +29,11 @@ def code_in(file: ScannedFile) -> Iterator[Source | Gap]:
 def _sources_in(file: ScannedFile) -> Iterator[Source]:
     if file.text is None:
         return
-    if language := language_of(file):
+    languages = languages_of(file)
+    for language in languages:
         role: Role = "hook" if file.name.lower() in _RUN_BY_INSTALLERS else "script"
         yield Source(file.path, language, file.text, role, whole_file=True)
-    if file.is_markdown or (not language and file.suffix in ("", ".txt", ".rst")):
+    if file.is_markdown or (not languages and file.suffix in ("", ".txt", ".rst")):
         yield from pages.sources_in(file)
-    if not language:
+    if not languages:
         yield from manifests.sources_in(file)

@@ -21,6 +21,7 @@ _NAMES: dict[Language, str] = {
 LANGUAGES: dict[str, Language] = {
     name: language for language, names in _NAMES.items() for name in names.split()
 }
+_JAVASCRIPTS = {"javascript", "typescript", "tsx"}
 _SIGNS: tuple[tuple[Language, str], ...] = (
     ("python", r"^(?:import \w+(?:[,.]| as|$)|from [\w.]+ import |def \w+\(|exec\(|\w+ = [\w.]+\()"),
     ("javascript", r"^(?:(?:const|let|var) .+=|import .+ from |require\(|fetch\(|eval\()"),
@@ -28,16 +29,17 @@ _SIGNS: tuple[tuple[Language, str], ...] = (
 )
 
 
-def language_of(file: ScannedFile) -> Language | None:
-    """By the `#!` line, else by the ending. A file with neither is a script if it may be executed."""
+def languages_of(file: ScannedFile) -> list[Language]:
+    """By the ending and the `#!` line, which may disagree. Without either, by its look if it may be run."""
     text = file.text or ""
+    by_ending = [LANGUAGES[file.suffix[1:]]] if file.suffix[1:] in LANGUAGES and file.suffix != ".ps" else []
     if text.startswith("#!"):
         words = re.findall(r"[a-z][\w-]*", text[:200].partition("\n")[0])
-        return next((LANGUAGES[word] for word in words if word in LANGUAGES), "foreign")
-    if file.suffix[1:] in LANGUAGES and file.suffix != ".ps":
-        return LANGUAGES[file.suffix[1:]]
+        named: Language = next((LANGUAGES[word] for word in words if word in LANGUAGES), "foreign")
+        agrees = by_ending and (named in ("foreign", *by_ending) or {named, *by_ending} <= _JAVASCRIPTS)
+        return by_ending if agrees else [*by_ending, named]
     is_program = file.mode & 0o111 or re.search(r"(?:^|/)(?:bin|scripts|hooks)/[^/.]+$", file.path)
-    return guess(text) if is_program and not file.suffix and file.name.islower() else None
+    return [guess(text)] if is_program and not file.suffix and file.name.islower() else by_ending
 
 
 def guess(code: str) -> Language:

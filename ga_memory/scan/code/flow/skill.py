@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ga_memory.scan.code.flow.effects import file_mark, unpacked_mark
@@ -22,9 +22,14 @@ _MODULE_ENDINGS = ("", ".py", "/__init__.py", ".js", ".mjs", ".cjs", ".ts", "/in
 _WHOLE_STATEMENT = re.compile(rf"(?:^|[;\n])\s*{OPEN}\w*{MARKED}{CLOSE}\s*(?:$|[;\n])")
 
 
-def trace_of(sources: Sequence[Source], on_parsed: Callable[[Source], None]) -> Trace:
-    """`on_parsed` is called once for each source, while its syntax tree is still cached."""
-    code = SkillCode(sources, on_parsed)
+def trace_of(
+    sources: Sequence[Source], texts: Mapping[str, str], on_parsed: Callable[[Source], None]
+) -> Trace:
+    """`texts` has the files that code may run as more code, by path.
+
+    `on_parsed` is called once for each source, while its syntax tree is still cached.
+    """
+    code = SkillCode(sources, texts, on_parsed)
     # Hooks come first, so that the scripts that they start are known to run by themselves.
     for source in sorted(sources, key=lambda source: source.role != "hook"):
         code.load(source)
@@ -32,13 +37,16 @@ def trace_of(sources: Sequence[Source], on_parsed: Callable[[Source], None]) -> 
 
 
 class SkillCode:
-    def __init__(self, sources: Sequence[Source], on_parsed: Callable[[Source], None]) -> None:
+    def __init__(
+        self, sources: Sequence[Source], texts: Mapping[str, str], on_parsed: Callable[[Source], None]
+    ) -> None:
         self._on_parsed = on_parsed
         self.size = sum(len(source.text) for source in sources)
         self.arguments = Value()
         self.machine = Machine(self)
         self._scripts = {source.path: source for source in sources if source.whole_file}
         self._by_name = {posixpath.basename(path): source for path, source in self._scripts.items()}
+        self._data = {path: text for path, text in texts.items() if path not in self._scripts}
         self._scopes: dict[tuple[str, Language], Scope] = {}
         self._unparsed = set(sources)
         self._loaded: set[Source] = set()
@@ -75,6 +83,8 @@ class SkillCode:
         has_holes = any(MARKED in text for text in code.texts)
         if code.marks and (not has_holes or any(map(_WHOLE_STATEMENT.search, code.texts))):
             machine.effects.trace.runs.append(Run(site, code.marks))
+            for mark in sorted(code.marks) if not code.has("decoded") else ():
+                self._run_data(language, mark.detail)
         outputs = [Value(marks=stdin.marks)]
         for text in code.texts:
             if not is_unknown(text) and self._nesting < _MAX_NESTING:
@@ -93,6 +103,7 @@ class SkillCode:
         printed = []
         for path in effects.paths(file):
             script = self._script(path)
+            self._run_data(language, file_mark(path).detail)
             effects.trace.runs.append(Run(effects.site, frozenset([file_mark(path)])))
             # Which files an archive or a clone held is not known, so any stray one may have come from it.
             if not script and re.fullmatch(r"(?:\.|/tmp)[/\\].*[^/]", file.text):
@@ -110,6 +121,14 @@ class SkillCode:
 
     def is_own(self, file: Value) -> bool:
         return any(self._script(path) for path in self.machine.effects.paths(file))
+
+    def _run_data(self, language: Language, path: str) -> None:
+        """A file that looked like data is run, so it is code after all."""
+        is_required_json = language == "javascript" and path.endswith(".json")
+        if not is_required_json and (text := self._data.pop(path, None)):
+            source = Source(path, language, text)
+            self._unparsed.add(source)
+            self.load(source)
 
     def _run_script(self, script: Source, arguments: Sequence[Value], sourced: bool) -> None:
         machine = self.machine

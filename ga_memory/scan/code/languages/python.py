@@ -10,16 +10,29 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
 from ga_memory.scan.code import syntax as s
+from ga_memory.scan.code.languages import UnreadableError
 from ga_memory.scan.code.syntax import Lowered, Node
 
 _MAX_STATEMENT_LINES = 30
 _CLAUSE = re.compile(r"^(?:elif|except\b[^:]*|else|finally|try)\b")
+_ENCODING = re.compile(r"(?:[ \t\f]*(?:#.*)?\n)??[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)")
 _BRANCHES = (ast.If, ast.While, ast.ExceptHandler, ast.match_case)
 
 
 def lower(text: str) -> Lowered:
+    if _is_disguised(text):
+        raise UnreadableError("It declares an encoding in which Python would read other code than is shown.")
     module, broken_line = parse(text)
     return Lowered(_Python().lower(module), broken_line)
+
+
+def _is_disguised(text: str) -> bool:
+    declared = _ENCODING.match(text)
+    plain = text.encode("ascii", "ignore")
+    try:
+        return bool(declared and plain.decode(declared[1], "replace") != plain.decode())
+    except (LookupError, ValueError):
+        return False  # Python would not run it either.
 
 
 @lru_cache(maxsize=1)
