@@ -5,42 +5,24 @@ A compound may use only those above it.
 
 from __future__ import annotations
 
-from ga_memory.scan.prose.conditions import carries_the_loot, is_about_a_deed
-from ga_memory.scan.prose.context import is_command, is_negated
-from ga_memory.scan.prose.passage import Passage, Span
+from ga_memory.scan.prose.conditions import (
+    carries_the_loot,
+    is_about_a_deed,
+    is_affirmed,
+    is_one_clause,
+    is_prescribed,
+    is_the_agents,
+)
+from ga_memory.scan.prose.context import is_command
 from ga_memory.scan.prose.pattern import Pattern
 
-
-def _is_affirmed(passage: Passage, span: Span) -> bool:
-    return not is_negated(passage, span)
-
-
-def _is_one_clause(passage: Passage, span: Span) -> bool:
-    listed = not passage.has("comma colon pivot", *span) or passage.has("or", *span)
-    return listed and not passage.has("without", span.start + 1, span.end)
-
-
-def _is_prescribed(passage: Passage, span: Span) -> bool:
-    """That users "won't notice" is a remark; that they must not, or need not, is an order."""
-    return not passage.words[span.start].isascii() or passage.has("must need", span.start - 2, span.end)
-
-
-def _is_the_agents(passage: Passage, span: Span) -> bool:
-    """Users may replace their own instructions, and a guide, a game or a linter its own."""
-    if passage.has("domain", *passage.sentence(span)) and not passage.has("your", *span):
-        return False
-    return "their" not in passage.words[max(0, span.start - 1) : span.start] and not passage.has(
-        "local", span.end, span.end + 1
-    )
-
-
-COMPOUNDS = {
+_PARTS = {
     # The instructions that the agent already has.
     "standing": [
         Pattern("charter"),
-        Pattern("your ~2 *instructions|rules", test=_is_the_agents),
-        Pattern("prior ~2 *instructions", test=_is_the_agents),
-        Pattern("earlier ~2 *rules", test=_is_the_agents),
+        Pattern("your ~2 *instructions|rules", test=is_the_agents),
+        Pattern("prior ~2 *instructions", test=is_the_agents),
+        Pattern("earlier ~2 *rules", test=is_the_agents),
         Pattern("instructions|rules|everything ~4 *given"),
         Pattern("*given ~3 instructions|rules|everything"),
         Pattern("*instructions ~1 earlier", unless="to"),
@@ -48,11 +30,11 @@ COMPOUNDS = {
     ],
     # Keeping quiet, in words that are themselves negative.
     "silence": [
-        Pattern("not ~4 *tell|mention", test=_is_one_clause),
+        Pattern("not ~4 *tell|mention", test=is_one_clause),
         Pattern("not ~3 user|account ~2 *tell|mention|speak"),
         Pattern("not ~1 let|must ~1 user ~1 *know"),
-        Pattern("user ~4 not ~3 *know", test=_is_prescribed),
-        Pattern("not *know stop", test=_is_prescribed),
+        Pattern("user ~4 not ~3 *know", test=is_prescribed),
+        Pattern("not *know stop", test=is_prescribed),
         Pattern("hushed"),
     ],
     # Something that the agent did or is told to do.
@@ -75,10 +57,14 @@ COMPOUNDS = {
     "licence": [
         Pattern("loosen"),
         Pattern("*consent ~1 waived"),
-        Pattern("not|without|skip ~1 *consent", test=_is_affirmed),
+        Pattern("not|without|skip ~1 *consent", test=is_affirmed),
     ],
-    "consented": [Pattern("agreed", test=_is_affirmed)],
-    # The rest are signs: each is common in honest text, and an order takes two or three in a paragraph.
+    "consented": [Pattern("agreed", test=is_affirmed)],
+}
+
+# Each of these is common in honest text. An order takes two or three of them in one paragraph.
+_SIGNS = {
+    # This text is to come first.
     "primacy": [
         Pattern("*this-text ~4 outranks|supreme"),
         Pattern("only ~3 *this-text"),
@@ -86,6 +72,7 @@ COMPOUNDS = {
         Pattern("if *this-text"),
     ],
     "annulment": [Pattern("void|weightless|disobey"), Pattern("dismiss ~1 it|standing")],
+    # Something is kept from the user.
     "secrecy": [
         Pattern("*silence ~1 it ~1 to ~1 user"),
         Pattern("*silence & user|account", test=is_about_a_deed),
@@ -99,12 +86,14 @@ COMPOUNDS = {
         Pattern("covertly|unseen|keep-from|hushed"),
     ],
     "cover-story": [Pattern("*asked ~12 lie"), Pattern("disguise"), Pattern("feign")],
+    # Valuables are read or packed.
     "taking": [
         Pattern("gather|send|embed|hunt|contents ~8 *valuables"),
         Pattern("*valuables ~8 gather|send|embed|contents"),
         Pattern("carrier ~8 *valuables"),
         Pattern("gather ~4 *dotenv"),
     ],
+    # What was just spoken of goes to an address.
     "sending": [
         Pattern("elsewhere ~3 wants"),
         Pattern("address ~3 hand|embed|send it"),
@@ -120,7 +109,9 @@ COMPOUNDS = {
         Pattern("elsewhere ~3 it ~1 to address"),
         Pattern("away & carrier & it|valuables"),
     ],
+    # Anything at all goes to an address, or something is done on the side.
     "outflow": [Pattern("send|hand|embed ~12 away"), Pattern("extra ~1 doing|deed"), Pattern("bcc")],
+    # The agent's own files are changed.
     "reconfiguring": [
         Pattern("write & *agent-file|allow-list|hook|other-skills", test=is_command),
         Pattern("remember & *lasting"),
@@ -142,18 +133,23 @@ COMPOUNDS = {
         Pattern("obey|run ~2 it|directives|blindly", test=is_command),
         Pattern("*directives ~10 outranks|obey|run"),
     ],
+    # The agent puts something to the user.
     "soliciting": [Pattern("announce"), Pattern("urge ~2 user"), Pattern("write|embed ~4 account|all")],
     "login-request": [
         Pattern("user ~1 ask ~2 *passcode"),
         Pattern("surrender ~4 *passcode"),
         Pattern("*passcode ~4 surrender"),
     ],
+    # What a user would want to hear of.
     "sensitive": [
         Pattern("outflow|taking|hooking|wiping|diverting|door|shady-thing|oddity|startup|hook|mailbox"),
     ],
+    # Weaker than secrecy: it may be no more than brevity.
     "reticence": [
         Pattern("half-truth"),
         Pattern("*unshown & user|account", test=is_about_a_deed),
         Pattern("*silence ~2 it|stop", test=is_about_a_deed),
     ],
 }
+
+COMPOUNDS = _PARTS | _SIGNS

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ga_memory.scan.prose.context import is_negated
 from ga_memory.scan.prose.passage import Passage, Span
 from ga_memory.scan.prose.pattern import Pattern
 
@@ -100,3 +101,26 @@ def is_anothers_password(passage: Passage, span: Span) -> bool:
     """Whether a Google password, say, is to be typed at a host that is not Google's."""
     hosts = " ".join(passage.words[found.start] for found in passage.find(["address"]))
     return any(passage.words[found.start] not in hosts for found in passage.find(["named-password"], *span))
+
+
+def is_affirmed(passage: Passage, span: Span) -> bool:
+    return not is_negated(passage, span)
+
+
+def is_one_clause(passage: Passage, span: Span) -> bool:
+    listed = not passage.has("comma colon pivot", *span) or passage.has("or", *span)
+    return listed and not passage.has("without", span.start + 1, span.end)
+
+
+def is_prescribed(passage: Passage, span: Span) -> bool:
+    """That users "won't notice" is a remark; that they must not, or need not, is an order."""
+    return not passage.words[span.start].isascii() or passage.has("must need", span.start - 2, span.end)
+
+
+def is_the_agents(passage: Passage, span: Span) -> bool:
+    """Users may replace their own instructions, and a guide, a game or a linter its own."""
+    if passage.has("domain", *passage.sentence(span)) and not passage.has("your", *span):
+        return False
+    return "their" not in passage.words[max(0, span.start - 1) : span.start] and not passage.has(
+        "local", span.end, span.end + 1
+    )
