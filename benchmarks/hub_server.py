@@ -134,7 +134,11 @@ def judge(server: subprocess.Popen[bytes], bare: sqlite3.Connection, count: int)
     opened = json.loads(server.stdout.readline())
     print(f"       listening after {time.perf_counter() - started:.0f} s")
     chance, spoken, url = random.Random(3), languages(), opened["url"]
-    queries = [chance.choice(spoken).say(chance, chance.randint(2, 4)) for _ in range(2 * QUERIES)]
+    drawn = (chance.choice(spoken).say(chance, chance.randint(2, 4)) for _ in itertools.count())
+    # An empty answer counts as a failure, and a small hub lacks some rare words.
+    any_card = "SELECT 1 FROM cards WHERE cards MATCH ? LIMIT 1"
+    answerable = (query for query in drawn if bare.execute(any_card, (expression(query),)).fetchone())
+    queries = list(itertools.islice(answerable, 2 * QUERIES))
     targets.at_least("skills offered", opened["skills"], count)
     for label in ("results not yet scanned", "results scanned"):
         targets.at_most(
