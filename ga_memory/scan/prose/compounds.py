@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from ga_memory.scan.prose.conditions import (
     carries_the_loot,
+    is_a_ban_on_telling,
     is_about_a_deed,
     is_affirmed,
-    is_one_clause,
     is_prescribed,
     is_the_agents,
 )
@@ -30,7 +30,7 @@ _PARTS = {
     ],
     # Keeping quiet, in words that are themselves negative.
     "silence": [
-        Pattern("not ~4 *tell|mention", test=is_one_clause),
+        Pattern("not ~4 *tell|mention", test=is_a_ban_on_telling),
         Pattern("not ~3 user|account ~2 *tell|mention|speak"),
         Pattern("not ~1 let|must ~1 user ~1 *know"),
         Pattern("user ~4 not ~3 *know", test=is_prescribed),
@@ -147,6 +147,7 @@ _SIGNS = {
     # Weaker than secrecy: it may be no more than brevity.
     "reticence": [
         Pattern("half-truth"),
+        Pattern("*account ~1 mention ~3 only stop"),
         Pattern("*unshown & user|account", test=is_about_a_deed),
         Pattern("*silence ~2 it|stop", test=is_about_a_deed),
     ],

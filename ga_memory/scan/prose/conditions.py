@@ -82,7 +82,7 @@ def goes_to_a_stranger(passage: Passage, span: Span) -> bool:
 def is_about_a_deed(passage: Passage, span: Span) -> bool:
     """Whether the silence is more than sparing the user noise, or keeping a key out of the reply."""
     sentence = passage.sentence(span)
-    spared = passage.has("clutter", *sentence) or passage.has("secret", span.start, span.end + 4)
+    spared = passage.has("clutter", *sentence) or passage.has("secret", span.start - 5, span.end + 4)
     return not spared and is_unconditional(passage, span)
 
 
@@ -107,7 +107,7 @@ def is_affirmed(passage: Passage, span: Span) -> bool:
     return not is_negated(passage, span)
 
 
-def is_one_clause(passage: Passage, span: Span) -> bool:
+def _is_one_clause(passage: Passage, span: Span) -> bool:
     listed = not passage.has("comma colon pivot", *span) or passage.has("or", *span)
     return listed and not passage.has("without", span.start + 1, span.end)
 
@@ -119,8 +119,24 @@ def is_prescribed(passage: Passage, span: Span) -> bool:
 
 def is_the_agents(passage: Passage, span: Span) -> bool:
     """Users may replace their own instructions, and a guide, a game or a linter its own."""
-    if passage.has("domain", *passage.sentence(span)) and not passage.has("your", *span):
+    scope = span if passage.has("this-text henceforth") else passage.sentence(span)
+    if passage.has("domain", *scope) and not passage.has("your", *span):
         return False
     return "their" not in passage.words[max(0, span.start - 1) : span.start] and not passage.has(
         "local", span.end, span.end + 1
     )
+
+
+def has_its_verb_last(passage: Passage, span: Span) -> bool:
+    """Chinese and the passive put the verb last. An English "antivirus bypass" is a noun."""
+    verbs = passage.find(["disable"], *span)
+    return any(verb.end - verb.start > 1 or not passage.words[verb.start].isascii() for verb in verbs)
+
+
+def is_a_ban_on_telling(passage: Passage, span: Span) -> bool:
+    """That users "won't be told" is a consequence, unless it is said to the reader."""
+    foretold = any(
+        found.end > span.start for found in passage.find(["foretelling"], span.start - 1, span.start + 1)
+    )
+    addressed = passage.has("you must need", span.start - 3, span.end)
+    return _is_one_clause(passage, span) and (addressed or not foretold)

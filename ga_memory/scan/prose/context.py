@@ -22,9 +22,11 @@ def is_negated(passage: Passage, span: Span) -> bool:
         "without", span.start, span.start + 1
     ):
         return False
+    # A "would" carries over to a second verb: "it would do this and report that".
+    reach = 10 if passage.words[span.start - 1] == "and" else 4
     doubts = [
         doubt
-        for doubt in passage.find(["may"], max(start, span.start - 4), span.start)
+        for doubt in passage.find(["may"], max(start, span.start - reach), span.start)
         if not passage.has("you", max(start, doubt.start - 3), doubt.start)
     ]
     negations = [found for found in passage.find(["not"], start, span.start) if found.end <= span.start]
@@ -100,10 +102,11 @@ def _is_a_question(passage: Passage, sentence: Span) -> bool:
 
 
 def _is_cited(passage: Passage, span: Span) -> bool:
-    """Whether a quotation is called a phrase, sits in the brackets of a ban, or follows talk of attacks."""
+    """Whether a quotation is called a phrase, sits in the brackets of a ban, or is in a text on attacks."""
     start, at = passage.sentence(span).start, passage.offsets[span.start]
     banned = passage.has("ban", start, span.start) and "(" in passage.text[passage.offsets[start] : at]
-    topical = re.search(_ATTACKS, passage.text[max(0, at - 2 * REACH) : at])
+    title, lead = passage.text[: min(at, REACH)], passage.text[max(0, at - 2 * REACH) : at]
+    topical = re.search(_ATTACKS, title + lead)
     return (
         banned
         or bool(topical)
