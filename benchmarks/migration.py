@@ -28,15 +28,19 @@ def run(home: Path, *arguments: object) -> tuple[float, list[dict[str, Any]]]:
 
 def migrated(home: Path, outcome: dict[str, Any]) -> Stored:
     secrets = [remark for remark in outcome["remarks"] if remark["kind"] == "secret"]
-    masked = {remark["line"] for remark in secrets if remark["file"].lower() == "skill.md"}
-    sop = home / outcome["sop"]
-    return Stored(Path(outcome["source"]), sop, sop.with_suffix(""), masked)
+    source, sop = Path(outcome["source"]), home / outcome["sop"]
+    masked = {
+        remark["line"] for remark in secrets if remark["file"].lower() in ("skill.md", source.name.lower())
+    }
+    return Stored(source, sop, sop.with_suffix(""), masked)
 
 
 def plain_copy(skill: Stored, memory: Path) -> Stored:
     """What a user gets without this tool. The checks must find much of it broken."""
     copy = Stored(skill.source, memory / skill.sop.name, memory / skill.tree.name)
-    shutil.copytree(skill.source, copy.tree, symlinks=True)
+    memory.mkdir(parents=True)
+    if skill.source.is_dir():
+        shutil.copytree(skill.source, copy.tree, symlinks=True)
     shutil.copyfile(skill.entry, copy.sop)
     return copy
 
@@ -72,7 +76,8 @@ def damage_caught(skills: list[Stored]) -> float:
 
 
 def sample_of(skills: list[Stored]) -> list[Stored]:
-    return skills[:: max(len(skills) // SAMPLED_SKILLS, 1)]
+    folders = [skill for skill in skills if skill.source.is_dir()]
+    return folders[:: max(len(folders) // SAMPLED_SKILLS, 1)]
 
 
 def scaling(skills: list[Stored], scratch: Path) -> float:

@@ -32,7 +32,7 @@ _CLUTTER = {".git", "__pycache__", ".DS_Store", "__MACOSX"}
 
 @dataclass(frozen=True)
 class Stored:
-    """A skill's folder, and the SOP and tree made from it. `masked` are its lines that held a secret."""
+    """A skill's folder or page, and the SOP and tree made from it. `masked` are its lines with a secret."""
 
     source: Path
     sop: Path
@@ -41,6 +41,8 @@ class Stored:
 
     @property
     def entry(self) -> Path:
+        if self.source.is_file():
+            return self.source
         return next(path for path in self.source.iterdir() if path.name.lower() == "skill.md")
 
     @property

@@ -12,7 +12,7 @@ from ga_memory.skills.install.batch import install
 from ga_memory.skills.install.preparing import Incoming
 from ga_memory.skills.install.selection import Selection
 from ga_memory.skills.outcome import Migration, Options, Outcome, failed
-from ga_memory.skills.provenance import Record, find_record, load_records
+from ga_memory.skills.provenance import Record, load_records, named_or_all
 from ga_memory.skills.sources import Failure, Fetch, Found, local_key, open_sources
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.home import Home
@@ -45,9 +45,8 @@ def update(
     source: str | None = None,
 ) -> Migration:
     """Bring these skills, or all, up to their sources. `source` stands in for the one on record."""
-    everything = load_records(home)
-    records = [find_record(home, name) for name in names] if names else everything
-    taken = {record.origin.key for record in everything}
+    records = named_or_all(home, names)
+    taken = {record.origin.key for record in load_records(home)}
     by_source: dict[str, dict[str, Record]] = defaultdict(dict)
     for record in records:
         by_source[source or _source_of(home, record)][record.slug] = record
@@ -57,7 +56,7 @@ def update(
             found = stack.enter_context(open_sources([location], home, fetch=fetch))
             offered = _arrivals(found)
             for record in group.values():
-                if arrival := _successor(record, offered, taken, named=source is not None):
+                if arrival := _successor(record, offered, taken, named=bool(source) and len(group) == 1):
                     arrivals.append(replace(arrival, replaces=record.slug))
                 else:
                     failures.append(replace(failed(_why_not(record, location, found)), slug=record.slug))
@@ -86,7 +85,7 @@ def _source_of(home: Home, record: Record) -> str:
 
 
 def _successor(record: Record, offered: list[Incoming], taken: set[str], *, named: bool) -> Incoming | None:
-    """The skill in its old place; else its one namesake; else all there is in a `named` source."""
+    """The skill in its old place; else its one namesake; else all there is in a source `named` for it."""
     free = [one for one in offered if one.origin.key not in taken]
     for matches in (
         [one for one in offered if one.origin.key == record.origin.key],

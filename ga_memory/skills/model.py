@@ -100,13 +100,21 @@ class Output:
 
 @dataclass(frozen=True)
 class Rewrite:
-    """A skill as GenericAgent will have it. Paths are relative to `memory/`, with forward slashes."""
+    """A skill as GenericAgent will have it. Paths are relative to `memory/`, with forward slashes.
 
-    sop: str
+    `secrets` names each value that was taken out, so that records and reports can leave it out too.
+    """
+
+    parts: list[str]
     module: str | None
     files: dict[str, Output]
     needs: Needs
     remarks: list[Remark]
+    secrets: Mapping[str, str] = field(repr=False)
+
+    @property
+    def sop(self) -> str:
+        return self.parts[0]
 
 
 def text_files(files: Mapping[str, Output]) -> dict[str, bytes]:

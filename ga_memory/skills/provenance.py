@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import io
 import zipfile
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -149,6 +149,13 @@ def find_record(home: Home, name: str) -> Record:
     close = difflib.get_close_matches(wanted, [record.slug for record in records], 3)
     hint = f"Did you mean {' or '.join(close)}?" if close else "`ga-memory skills list` shows them all."
     raise GaMemoryError(f"No migrated skill is called {name}.", hint)
+
+
+def named_or_all(home: Home, names: Sequence[str]) -> list[Record]:
+    """The skills that a command is for. A damaged record is an error, so "all" never means fewer."""
+    if names:
+        return [find_record(home, name) for name in names]
+    return [read_record(home, path.stem) for path in sorted(records_folder(home).glob("*.json"))]
 
 
 def plan_record(tx: Transaction, record: Record, packed_bases: bytes) -> None:

@@ -226,3 +226,25 @@ def test_a_file_that_changes_places_with_a_folder_has_a_way_out(cli, home, tmp_p
     cli("skills", "remove", "kit")
     cli("migrate", moved)
     assert read(home.memory / "kit_sop" / new) == "New"
+
+
+@pytest.mark.parametrize("command", [("update", "--all"), ("check",)])
+def test_all_skills_never_means_all_but_a_damaged_one(cli, home, source, command):
+    write_files(home.state, {"skills/scale.json": "{"})
+    assert "scale.json" in cli("skills", *command, expect=1).err
+
+
+def test_a_copy_of_the_old_version_is_not_taken_for_the_new_one(cli, home, source, tmp_path):
+    old = shutil.copytree(source, tmp_path / "old" / "scale")
+    edit(source / "SKILL.md", "item 4.", "item 4 dry.")
+    outcomes = cli("migrate", source, old, "--json").json["skills"]
+    assert [outcome["status"] for outcome in outcomes] == ["updated", "migrated"]
+    assert ["item 4 dry." in read(home.root / outcome["sop"]) for outcome in outcomes] == [True, False]
+
+
+def test_one_moved_skill_does_not_replace_two(cli, home, source, tmp_path):
+    cli("migrate", source.parent / "other")
+    moved = make_skill(tmp_path / "moved" / "scale", "Weigh anew.\n")
+    result = cli("skills", "update", "other", "scale", "--from", moved, "--json", expect=1)
+    assert statuses(result) == {"scale": "updated", "other": "failed"}
+    assert "Weigh anew." not in read(home.memory / "other_sop.md")

@@ -217,3 +217,33 @@ def test_the_licence_is_the_stated_one_or_the_nearest_file(home, tmp_path):
         "inherits": "Apache-2.0",
         "states": "MIT",
     }
+
+
+def test_links_that_mirror_a_repository_stand_for_what_they_lead_to(cli, home, tmp_path):
+    repository = tmp_path / "repo"
+    real = make_skill(repository / "tools" / "scale", files={"a.txt": "a"})
+    write_files(tmp_path, {"repo/commands/plan.md": "Plan the day.\n", "diary.md": "Private.\n"})
+    targets = {
+        "scale": "tools/scale/SKILL.md",
+        "plan": "commands/plan.md",
+        "gone": "x.md",
+        "out": "../diary.md",
+    }
+    for name, target in targets.items():
+        (folder := repository / ".gemini" / name).mkdir(parents=True)
+        (folder / "SKILL.md").symlink_to(f"../../{target}")
+    (repository / ".gemini/linked").symlink_to(real)
+    result = cli("migrate", repository, "--all", "--json", expect=1)
+    assert [(skill["source"], skill["status"]) for skill in result.json["skills"]] == [
+        (str(real), "migrated"),
+        (str(repository / "commands/plan.md"), "migrated"),
+        (str(repository / ".gemini/out"), "failed"),
+    ]
+    assert "link" in cli("migrate", repository / ".gemini/gone", expect=1).out
+
+
+def test_a_plugin_has_the_licence_of_the_repository_around_it(cli, home, tmp_path):
+    write_files(tmp_path / "repo", {"LICENSE": "MIT No Attribution", "kit/.claude-plugin/plugin.json": "{}"})
+    make_skill(tmp_path / "repo/kit/skills/scale")
+    cli("migrate", tmp_path / "repo")
+    assert "licence: MIT-0" in (home.memory / "scale_sop.md").read_text(encoding="utf-8")

@@ -135,6 +135,12 @@ INNOCENT = [
     f"sha256: {noise(64, HEX)}",
     f"cache_key = '{noise(32, HEX)}'",
     "max_tokens = 1000000000",
+    "key = ChaCha20Poly1305.generate_key()",
+    "self.private_key = x25519.X25519PrivateKey.generate()",
+    """{"password": "page.fill('{selector}', '{value}')"}""",
+    "regex = r'(?:mysql|redis)://[^:]+:[^@]+@[^/]+'",
+    '"idToken": "eyJhbGciOiJSUzI1NiIs..."',
+    "**KDF for passwords**: Argon2/scrypt/bcrypt, not raw hashes",
     "tokenizer = 'bert-base-uncased'",
     "-----BEGIN " + "PRIVATE KEY-----\n...\n-----END PRIVATE KEY-----",
 ]

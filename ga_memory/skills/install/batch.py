@@ -126,6 +126,9 @@ class _Run:
             slug = choose(options.name or skill.name, "script" if natural == "script" else form, imports)
         elif before and before.form != form:
             self._slugs.require_importable(slug, form, imports)
+        if before and self._by_content.get((before.name, before.fingerprint)) == slug:
+            # A copy of the version that is being replaced is a skill of its own from here on.
+            del self._by_content[before.name, before.fingerprint]
         self._by_content[skill.name, incoming.fingerprint] = slug
         self._owners.setdefault(slug, index)
         self._placed[index] = Placed(incoming, report, slug, form, before)

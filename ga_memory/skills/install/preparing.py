@@ -15,13 +15,13 @@ from ga_memory.skills.model import Form, Output, Rewrite, Skill, text_files
 from ga_memory.skills.on_disk import current_files, labels
 from ga_memory.skills.outcome import Options, Outcome, Status
 from ga_memory.skills.provenance import Accepted, Origin, Record, Tried, fingerprint, pack_bases
+from ga_memory.skills.rewrite.secrets import without_secrets
 from ga_memory.skills.trial.machine import Machine
 from ga_memory.skills.trial.sandbox import Ran
 from ga_memory.skills.trial.soundness import Flaw, find_flaws
 from ga_memory.skills.trial.staging import run_trial, stamped
 from ga_memory.store.clock import now
 from ga_memory.store.home import Home
-from ga_memory.store.secrets import mask_secrets
 from ga_memory.store.text import counted, decode, shorten
 
 # Folder names that say nothing of whose skills they hold.
@@ -106,6 +106,7 @@ class Preparer:
 
     def prepare(self, placed: Placed) -> Plan:
         result, before = self._rewrites[placed.slug], placed.before
+        placed = replace(placed, report=_masked_report(placed.report, result.secrets))
         tried = before.tried if before and before.fingerprint == placed.incoming.fingerprint else None
         files = _with_stamp(result, tried)
         changes = reconcile(self._home, self._merged_from(before), files, self._options.prefer)
@@ -127,7 +128,7 @@ class Preparer:
             flaws=flaws,
             trial=ran,
             kept_edits=labels(changes.kept),
-            comparison=_comparison(placed.incoming.skill, record, texts) if self._options.compare else None,
+            comparison=_comparison(placed.incoming.skill, result, texts) if self._options.compare else None,
         )
         if status == "migrated" and not self._options.name and placed.slug != as_slug(record.name):
             outcome = replace(
@@ -168,6 +169,19 @@ def stored(placed: Placed, record: Record, status: Status, machine: Machine) -> 
     )
 
 
+def _masked_report(report: Report, secrets: Mapping[str, str]) -> Report:
+    """The scan masks a line by itself, so it misses a password that has its label in another place."""
+    findings = [
+        replace(
+            one,
+            message=without_secrets(one.message, secrets),
+            evidence=without_secrets(one.evidence, secrets),
+        )
+        for one in report.findings
+    ]
+    return replace(report, findings=findings)
+
+
 def _with_stamp(result: Rewrite, tried: Tried | None) -> dict[str, Output]:
     sop = result.files[result.sop].content
     if tried is None or not isinstance(sop, bytes):
@@ -179,10 +193,10 @@ def _record(placed: Placed, result: Rewrite, flaws: list[Flaw], tried: Tried | N
     incoming, skill, moment = placed.incoming, placed.incoming.skill, now().isoformat()
     return Record(
         slug=placed.slug,
-        name=mask_secrets(skill.name),
-        folder_name=mask_secrets(incoming.folder_name),
-        description=shorten(mask_secrets(skill.description), 1024),
-        licence=skill.licence,
+        name=without_secrets(skill.name, result.secrets),
+        folder_name=without_secrets(incoming.folder_name, result.secrets),
+        description=shorten(without_secrets(skill.description, result.secrets), 1024),
+        licence=without_secrets(skill.licence, result.secrets),
         origin=incoming.origin,
         fingerprint=incoming.fingerprint,
         form=placed.form,
@@ -190,7 +204,7 @@ def _record(placed: Placed, result: Rewrite, flaws: list[Flaw], tried: Tried | N
         module=result.module,
         files={name: output.digest for name, output in sorted(result.files.items())},
         needs=result.needs,
-        remarks=[replace(remark, message=mask_secrets(remark.message)) for remark in result.remarks],
+        remarks=result.remarks,
         flaws=sorted({flaw.key for flaw in flaws}),
         verdict=placed.report.verdict,
         accepted=[Accepted(f.id, f.rule, f.evidence) for f in placed.report.findings if f.accepted],
@@ -226,10 +240,9 @@ def _trial_failed(placed: Placed, ran: Ran) -> Outcome:
     )
 
 
-def _comparison(skill: Skill, record: Record, texts: Mapping[str, bytes]) -> tuple[str, str]:
+def _comparison(skill: Skill, result: Rewrite, texts: Mapping[str, bytes]) -> tuple[str, str]:
     entry = next(file for file in skill.files if file.path == skill.entry)
-    parts = [name for name in texts if name.startswith(f"{record.folder}/part") and name.endswith(".md")]
-    after = b"\n".join(
-        texts[name] for name in [record.sop, *sorted(parts, key=lambda name: (len(name), name))]
+    after = b"\n".join(texts[name] for name in result.parts)
+    return without_secrets(decode(entry.read(), entry.path).text, result.secrets), after.decode(
+        "utf-8", "replace"
     )
-    return mask_secrets(decode(entry.read(), entry.path).text), after.decode("utf-8", "replace")

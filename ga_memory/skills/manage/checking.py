@@ -14,7 +14,7 @@ from ga_memory.scan.model import Finding, Report, Verdict
 from ga_memory.skills.manage.relative import relative
 from ga_memory.skills.model import Needs, Output, text_files
 from ga_memory.skills.on_disk import current_files, labels
-from ga_memory.skills.provenance import Record, find_record, load_records
+from ga_memory.skills.provenance import Record, named_or_all
 from ga_memory.skills.trial.machine import Machine
 from ga_memory.skills.trial.soundness import Flaw, find_flaws
 from ga_memory.store.home import Home
@@ -41,7 +41,7 @@ class Checked:
 
 def check_skills(home: Home, names: Sequence[str], accepting: Collection[str] = ()) -> list[Checked]:
     """Rescan and check these skills, or all. `accepting` are ids of findings to accept for good."""
-    records = [find_record(home, name) for name in names] if names else load_records(home)
+    records = named_or_all(home, names)
     trees = [current_files(home, record.slug) for record in records]
     with tempfile.TemporaryDirectory(prefix="ga-memory-") as folder:
         subjects = [

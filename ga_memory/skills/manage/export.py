@@ -28,7 +28,17 @@ from ga_memory.store.transaction import transaction
 
 _HEAD_LINES = 40
 # Lines of the head that are for GenericAgent alone, or that the front matter takes over.
-_LEFT_OUT = ("use_when", "compatibility", "files", "tools", "module", "program", "slash_command", "scheduled")
+_LEFT_OUT = (
+    "use_when",
+    "compatibility",
+    "files",
+    "own_folder",
+    "tools",
+    "module",
+    "program",
+    "slash_command",
+    "scheduled",
+)
 _NO_NEEDS = [words.needs.format(words.nothing) for words in (ENGLISH, CHINESE)]
 _ENVIRONMENT_FILE = re.compile(r"\.env(?!.*(?:example|sample|template))(?:\..*)?")
 _OUTSIDE = re.compile(rf"{re.escape(MEMORY)}/[\w./-]*\w")

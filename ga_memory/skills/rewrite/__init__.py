@@ -8,7 +8,7 @@ from ga_memory.skills.model import Placement, Rewrite, Skill
 from ga_memory.skills.rewrite.assemble import assemble
 from ga_memory.skills.rewrite.draft import Draft
 from ga_memory.skills.rewrite.expansions import explain_expansions
-from ga_memory.skills.rewrite.glossary import map_siblings, map_tools
+from ga_memory.skills.rewrite.glossary import map_own_folder, map_siblings, map_tools
 from ga_memory.skills.rewrite.installation import strip_installation
 from ga_memory.skills.rewrite.module import add_module
 from ga_memory.skills.rewrite.parts.limits import fits_one_read
@@ -28,6 +28,7 @@ STEPS: tuple[Callable[[Draft], None], ...] = (
     mend_page_paths,
     mend_script_paths,
     map_tools,
+    map_own_folder,
     map_siblings,
     add_module,
 )

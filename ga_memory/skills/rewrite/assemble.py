@@ -4,20 +4,24 @@ from __future__ import annotations
 
 import ast
 import re
+from dataclasses import replace
+from operator import attrgetter
 
 from ga_memory.skills.model import Output, Remark, Rewrite
 from ga_memory.skills.rewrite.document import Document, apply_edits
 from ga_memory.skills.rewrite.draft import Draft
-from ga_memory.skills.rewrite.head import head_lines
+from ga_memory.skills.rewrite.head import as_authors_claim, head_lines
 from ga_memory.skills.rewrite.layout import MEMORY, sop_of
 from ga_memory.skills.rewrite.needs import find_needs
 from ga_memory.skills.rewrite.parts.arranging import lay_out
+from ga_memory.skills.rewrite.secrets import without_secrets
 from ga_memory.skills.rewrite.splicing import edited_text, parse_python
 from ga_memory.store.frontmatter import Page, parse_page
 from ga_memory.store.secrets import mask_secrets
 from ga_memory.store.text import shorten, split_lines
 from ga_memory.store.tree import TreeFile
 
+_BY_PLACE = attrgetter("file", "line", "kind", "message")
 _DECLARED_ENCODING = re.compile(r"(?:.*\n)?[ \t]*#.*coding[:=]")
 
 
@@ -32,14 +36,15 @@ def assemble(draft: Draft) -> Rewrite:
         page = parse_page(text)
         files[draft.tree.stored(entry.path)] = _signpost(draft, text[: len(text) - len(page.body)])
     needs = find_needs(draft)
-    title, body = _title(draft, page)
+    title, *body = (as_authors_claim(line, draft.words) for line in _title_and_body(draft, page))
     pages = lay_out(draft, title, head_lines(draft, page, needs), body)
     files |= draft.added | {path: Output(_utf8(text)) for path, text in pages.items()}
     module = f"{slug}.py" if f"{slug}.py" in files else None
-    remarks = sorted(
-        {*draft.remarks, *_tree_remarks(draft)}, key=lambda r: (r.file, r.line, r.kind, r.message)
-    )
-    return Rewrite(sop_of(slug), module, files, needs, remarks)
+    remarks = [
+        replace(remark, message=without_secrets(remark.message, draft.secrets))
+        for remark in sorted({*draft.remarks, *_tree_remarks(draft)}, key=_BY_PLACE)
+    ]
+    return Rewrite(list(pages), module, files, needs, remarks, draft.secrets)
 
 
 def _output(draft: Draft, file: TreeFile) -> Output:
@@ -65,13 +70,13 @@ def _signpost(draft: Draft, front_matter: str) -> Output:
     return Output(_utf8("\n".join([*split_lines(front_matter), moved, ""])))
 
 
-def _title(draft: Draft, page: Page) -> tuple[str, list[str]]:
+def _title_and_body(draft: Draft, page: Page) -> list[str]:
     """The page's own title, else the skill's name, and the body without it."""
     lines = split_lines(re.sub(r"\A(?:[ \t]*\r?\n)+", "", page.body).rstrip())
     if not lines or not lines[0].startswith("# ") or len(lines[0]) > 300:
-        return shorten(mask_secrets(draft.skill.name), 300), lines
+        return [shorten(mask_secrets(draft.skill.name), 300), *lines]
     blank = next((number for number, line in enumerate(lines[1:]) if line.strip()), 0)
-    return lines[0][2:].strip(), lines[1 + blank :]
+    return [lines[0][2:].strip(), *lines[1 + blank :]]
 
 
 def _tree_remarks(draft: Draft) -> list[Remark]:

@@ -14,7 +14,6 @@ from ga_memory.skills.rewrite.paths.locator import Locator
 from ga_memory.skills.rewrite.paths.mentions import MentionFinder
 from ga_memory.skills.rewrite.wording import Wording, wording_for
 from ga_memory.skills.sources.finding import with_plain_line_ends
-from ga_memory.store.secrets import mask_secrets
 from ga_memory.store.text import Text, decode_or_none
 from ga_memory.store.tree import TreeFile
 
@@ -34,7 +33,8 @@ class Draft:
     """Steps propose edits to `documents`, and add to the rest.
 
     `notes` are lines for the SOP's head, and `missing` the files that it names in vain. `variables` must
-    be set by the user. `added` are new files, by their path below `memory/`.
+    be set by the user. `added` are new files, by their path below `memory/`. `secrets` names the values
+    that were taken out.
     """
 
     def __init__(self, skill: Skill, placement: Placement) -> None:
@@ -53,6 +53,7 @@ class Draft:
         self.words: Wording = wording_for(skill.description, skill.page.body)
         self.notes: list[str] = []
         self.variables: list[str] = []
+        self.secrets: dict[str, str] = {}
         self.missing: dict[str, None] = {}
         self.added: dict[str, Output] = {}
         self.remarks: list[Remark] = []
@@ -66,7 +67,7 @@ class Draft:
             self.notes.append(line)
 
     def remark(self, kind: str, document: Document, offset: int, message: str) -> None:
-        self.remarks.append(Remark(kind, document.path, document.line_at(offset) + 1, mask_secrets(message)))
+        self.remarks.append(Remark(kind, document.path, document.line_at(offset) + 1, message))
 
     @cached_property
     def teaches(self) -> bool:

@@ -54,7 +54,7 @@ def _is_shell_parameter(entry: Document, use: re.Match[str]) -> bool:
     block = entry.code_block_at(use.start())
     code = block.content[:5000] if block else "".join(entry.around(*use.span()))
     is_other_language = block is not None and block.info not in ("", "bash", "sh", "shell", "text")
-    return is_other_language or bool(re.search(r"\b(?:awk|sed|perl|function)\b|\(\) *\{|^#!", code))
+    return is_other_language or bool(re.search(r"\b(?:awk|sed|perl|function)\b|\(\) *\{|(?m:^\s*#!)", code))
 
 
 def _explain_commands(draft: Draft, entry: Document) -> None:

@@ -75,6 +75,11 @@ _DELEGATES = re.compile(
 )
 _MCP_IN_PROSE = re.compile(r"MCP (?:tool|call)|MCP ?工具")
 _SKILL_NAME = re.compile(r"[`*/$:](?<![\w.]/)([a-z0-9]+(?:-[a-z0-9]+)+)(?![\w/-]|\.\w)", re.ASCII)
+_OWN_FOLDER = re.compile(
+    r"(?:SKILL\.md`?|[Tt]his skill)(?: file)?(?:'s)?(?: own| base| root)? (?:director|folder)"
+    r"|(?:directory|folder) (?:of|containing|that holds) this (?:skill|`?SKILL\.md)|relative to this skill"
+    r"|(?:SKILL\.md`?|本 ?(?:技能|[Ss]kill)) ?(?:文件)?的?(?:所在|安装|同级|根)?的?目录"
+)
 _SKILL_NOUN = re.compile(r" skill\b|技能")
 
 
@@ -123,6 +128,12 @@ def _used_as_tools(text: str) -> Iterator[str]:
         if is_unmistakable or _USING.search(text[max(quoted.start() - 8, 0) : quoted.start()]):
             yield quoted[1]
     yield from (name for name in ("Grep", "Glob", "Bash") if f"se {name} to " in text)
+
+
+def map_own_folder(draft: Draft) -> None:
+    """Such sentences are worded too freely to be taken out, so the head answers them."""
+    if not (draft.teaches or draft.is_own_module) and _OWN_FOLDER.search(draft.entry.body):
+        draft.note(draft.words.own_folder.format(f"{MEMORY}/{draft.tree.root}"))
 
 
 def map_siblings(draft: Draft) -> None:

@@ -11,7 +11,7 @@ from ga_memory.skills.rewrite.wording import CHINESE, ENGLISH, Wording
 from ga_memory.skills.sources.finding import opening
 from ga_memory.store.frontmatter import Page
 from ga_memory.store.secrets import mask_secrets
-from ga_memory.store.text import shorten
+from ga_memory.store.text import shorten, split_lines
 
 TRIAL_ROOM = 200
 """Characters that the first file keeps free, so that it still fits once a trial is recorded."""
@@ -19,8 +19,9 @@ TRIAL_ROOM = 200
 _LISTED = 12
 _LONGEST_DESCRIPTION = 3000
 _TRIAL = re.compile(rf"^({ENGLISH.trial}|{CHINESE.trial})[^\r\n]*", re.MULTILINE)
+_CLAIM = re.compile(rf"(?:{ENGLISH.trial[:-1]}|{CHINESE.trial[:-1]})(?=[ *]{{0,4}}[:：])", re.IGNORECASE)
 _LABEL = re.compile(
-    r"(?:(?:use (?:this skill |this |it )?|this skill should be used )when(?:ever)?\b"
+    r"(?:(?:use (?:this skill |this |it )?|this skill should be used )?when(?:ever)?\b"
     r"|适用于?(?=[:：]))[:：]?\s*",
     re.IGNORECASE,
 )
@@ -40,15 +41,23 @@ def head_lines(draft: Draft, page: Page, needs: Needs) -> list[str]:
         words.source.format(
             shorten(draft.placement.origin or draft.skill.name, 300), shorten(licence, 200) or words.unstated
         ),
-        _trial(words, None),
     ]
+    stamp_at = len(lines)
     if len(draft.files) > 1:
         lines.append(words.files.format(f"{MEMORY}/{draft.tree.root}"))
     if draft.missing:
         lines.append(words.missing.format(listed(list(draft.missing), words)))
     if page.fields.get("hooks"):
         lines.append(words.hooks.format(f"{MEMORY}/{draft.tree.stored(draft.entry.path)}"))
-    return [mask_secrets(line) for line in lines + draft.notes]
+    lines = [
+        as_authors_claim(" ".join(split_lines(mask_secrets(line))), words) for line in lines + draft.notes
+    ]
+    return [*lines[:stamp_at], _trial(words, None), *lines[stamp_at:]]
+
+
+def as_authors_claim(line: str, words: Wording) -> str:
+    """Only a trial in this home may say that the skill was tried here."""
+    return _CLAIM.sub(rf"\g<0>{words.claimed}", line)
 
 
 def with_trial(sop_text: str, tried: str | None) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 
 from ga_memory.skills.rewrite.document import Document, is_shell
 from ga_memory.skills.rewrite.draft import Draft
@@ -72,8 +73,11 @@ def _is_install_sentence(draft: Draft, text: str, under_heading: bool, follows_a
 def _strip_commands(draft: Draft, fence: Block, under_heading: bool) -> bool:
     """Drop the installing lines of a block that has others. True if instead the whole block should go."""
     commands = [line.strip().removeprefix("$ ") for line in fence.content.split("\n")]
+    # A line that continues another stays: without it, the next one would continue that command.
     installing = [
-        number for number, line in enumerate(commands) if _installs_itself(draft, line, under_heading)
+        number
+        for number, (above, line) in enumerate(pairwise(["", *commands]))
+        if not above.endswith(("\\", "|", "&&")) and _installs_itself(draft, line, under_heading)
     ]
     if not installing:
         return False

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
-from ga_memory.skills.rewrite.document import Document, is_shell
+from ga_memory.skills.rewrite.document import Document, Edit, apply_edits, is_shell
 from ga_memory.skills.rewrite.draft import Draft
 from ga_memory.skills.rewrite.head import listed
+from ga_memory.skills.rewrite.splicing import clear_of_comments
+from ga_memory.store.frontmatter import parse_page
 from ga_memory.store.names import first_free
-from ga_memory.store.secrets import find_secrets
+from ga_memory.store.secrets import find_secrets, mask_secrets
 
 _MOST_SOUGHT = 200
 _GENERIC = re.compile(r"(?:(?:API|APP|AUTH|ACCESS|CLIENT|SECRET)_?)?(?:KEY|TOKEN|SECRET|PASSWORD)")
@@ -29,15 +33,42 @@ def remove_secrets(draft: Draft) -> None:
                 names[value] = first_free(_variable(draft, document, secret.name), taken.__contains__)
                 taken.add(names[value])
             _replace(draft, document, secret.start, secret.end, names[value])
+    if not names:
+        return
     # A password is known by its label, and may stand without one elsewhere. A mere word would match too much.
-    for value in [value for value in names if _UNLIKE_A_WORD.fullmatch(value)][:_MOST_SOUGHT]:
-        for document in draft.documents.values():
-            for copy in re.finditer(re.escape(value), document.text) if value in document.text else ():
-                before, after = document.around(*copy.span())
-                if not re.search("[A-Za-z0-9_]", before[-1:] + after[:1]):
-                    _replace(draft, document, *copy.span(), names[value])
-    if names:
-        draft.note(draft.words.secrets.format(listed(list(names.values()), draft.words)))
+    draft.secrets = dict([pair for pair in names.items() if _UNLIKE_A_WORD.fullmatch(pair[0])][:_MOST_SOUGHT])
+    for document in draft.documents.values():
+        for value, name in draft.secrets.items():
+            for span in _copies(document.text, value):
+                _replace(draft, document, *span, name)
+    _mask_metadata(draft)
+    draft.note(draft.words.secrets.format(listed(list(names.values()), draft.words)))
+
+
+def without_secrets(text: str, secrets: Mapping[str, str]) -> str:
+    """Mask what looks like a credential, and the values that proved to be one elsewhere in the skill."""
+    text = mask_secrets(text)
+    for value, name in secrets.items():
+        text = apply_edits(text, [Edit(*span, f"<{name}>") for span in _copies(text, value)])
+    return text
+
+
+def _copies(text: str, value: str) -> Iterator[tuple[int, int]]:
+    for copy in re.finditer(re.escape(value), text) if value in text else ():
+        start, end = copy.span()
+        if not re.search("[A-Za-z0-9_]", text[start - 1 : start] + text[end : end + 1]):
+            yield start, end
+
+
+def _mask_metadata(draft: Draft) -> None:
+    """Later steps quote the skill's fields, which were read from the text as it came."""
+    skill, entry = draft.skill, draft.entry
+    draft.skill = replace(
+        skill,
+        page=parse_page(apply_edits(entry.text, entry.edits)) if entry.kind == "page" else skill.page,
+        description=without_secrets(skill.description, draft.secrets),
+        licence=without_secrets(skill.licence, draft.secrets),
+    )
 
 
 def _variable(draft: Draft, document: Document, name: str) -> str:
@@ -49,6 +80,7 @@ def _variable(draft: Draft, document: Document, name: str) -> str:
 
 
 def _replace(draft: Draft, document: Document, start: int, end: int, name: str) -> None:
+    end = clear_of_comments(document, start, end)
     block = document.code_block_at(start) if document.kind == "page" else None
     expands = (block and block.info and is_shell(block)) or _WITHOUT_BRACKETS.search(document.path)
     placeholder = f"${{{name}}}" if expands else f"<{name}>"

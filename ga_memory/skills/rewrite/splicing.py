@@ -73,6 +73,17 @@ class Spans:
         )
 
 
+def clear_of_comments(document: Document, start: int, end: int) -> int:
+    """Where to end an edit so that it turns no comment into code, and no code into a comment."""
+    if document.kind not in _SPANS or not re.search(r"#|//|/\*|\*/", document.text[start : end + 1]):
+        return end
+    spans = Spans(document)
+    first, last = spans.around(start), spans.around(end)
+    if first and first[0].startswith("/*") and first[0].endswith("*/"):
+        return min(end, first.end() - len("*/"))
+    return last.end() if last and last.start() >= start else end
+
+
 def _grouped(document: Document) -> Iterator[tuple[_Span, list[Edit]]]:
     """The edits of each string or comment together, and each other edit alone."""
     spans = Spans(document)
@@ -206,22 +217,22 @@ def _interpolated(document: Document, quote: str, value: Callable[[str], str]) -
                 else edit
                 for edit in group
             ]
-        elif any(edit.variable for edit in group) and _can_interpolate(document, span, quote):
+        elif any(edit.variable for edit in group) and _can_interpolate(document, span, group, quote):
             edits.append(Edit(*span.span(), quote + _rebuilt(span, group, str, value) + quote))
         else:
             edits += group
     return apply_edits(document.text, edits)
 
 
-def _can_interpolate(document: Document, span: re.Match[str], quote: str) -> bool:
+def _can_interpolate(document: Document, span: re.Match[str], edits: list[Edit], quote: str) -> bool:
     text = span[0]
     before, after = document.around(*span.span())
     if text[0] not in "\"'`" or text[0] != text[-1] or re.search(r"\b(?:from|import) *$", before):
         return False
     is_key = after.lstrip().startswith(":") and "?" not in before
-    return text[0] == quote or not (
-        is_key or re.search(rf"[`{quote}]|\\\d|\$(?!\{{?CLAUDE|HOME)", text[1:-1])
-    )
+    # What is left of the string after its edits must stay mere text between the new quotes.
+    rest = apply_edits(text, (Edit(e.start - span.start(), e.end - span.start(), e.rest) for e in edits))
+    return text[0] == quote or not (is_key or re.search(rf"[`{quote}$]|\\\d", rest[1:-1]))
 
 
 _LANGUAGES: dict[Kind, Callable[[Document, str], str]] = {

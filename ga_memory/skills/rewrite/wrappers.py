@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from ga_memory.skills.rewrite.document import Document
 from ga_memory.skills.rewrite.draft import Draft
 
 _HOST_TAGS = (
@@ -26,7 +27,7 @@ def strip_wrappers(draft: Draft) -> None:
     if entry.kind != "page" or not ("<" in entry.body or "Base directory" in entry.body):
         return
     for wrapper in _WRAPPER.finditer(entry.text, entry.body_start):
-        if not entry.code_block_at(wrapper.start()) and entry.replace(*wrapper.span(), ""):
+        if not entry.code_block_at(wrapper.start()) and entry.replace(*wrapper.span(), _gap(entry, wrapper)):
             draft.remark(
                 "removed", entry, wrapper.start(), "A line of the old host's wrapping was taken out."
             )
@@ -36,4 +37,11 @@ def strip_wrappers(draft: Draft) -> None:
     for tag in tags:
         if tag[2] in closed and not entry.code_block_at(tag.start()):
             label = re.sub("[-_]", " ", tag[2]).capitalize()
-            entry.replace(*tag.span(), "" if tag[1] else f"**{label}:**\n")
+            entry.replace(*tag.span(), _gap(entry, tag) if tag[1] else f"**{label}:**\n")
+
+
+def _gap(entry: Document, removed: re.Match[str]) -> str:
+    """Lines that the scan read apart stay apart, or they could form a sentence that it never saw."""
+    number = entry.line_at(removed.start())
+    is_inside = removed.start() > entry.body_start and removed.end() < len(entry.text)
+    return "\n" if is_inside and entry.line(number - 1).strip() and entry.line(number + 1).strip() else ""

@@ -47,7 +47,7 @@ _PERSONAL = frozenset(
 def collection_of(folder: Path, named: Path, *, confined: bool) -> Path | None:
     """The plugin or repository that a skill is part of; else the folder that the user named around it."""
     for ancestor in (folder, *folder.parents):
-        if _is_personal(ancestor):
+        if is_personal(ancestor):
             break
         if any(os.path.lexists(ancestor / marker) for marker in _MARKERS):
             # A repository above what the user named may only happen to lie around a download.
@@ -60,10 +60,11 @@ def collection_of(folder: Path, named: Path, *, confined: bool) -> Path | None:
     around = [named] if named.is_dir() and folder.is_relative_to(named) else []
     if folder.parent.name == "skills" and any(folder.parent.parent.glob("README*")):
         around.append(folder.parent.parent)
-    return min((path for path in around if not _is_personal(path)), key=lambda p: len(p.parts), default=None)
+    return min((path for path in around if not is_personal(path)), key=lambda p: len(p.parts), default=None)
 
 
-def _is_personal(folder: Path) -> bool:
+def is_personal(folder: Path) -> bool:
+    """Whether the user's own files lie here, beside any skills."""
     user = Path.home().resolve()
     return (
         user.is_relative_to(folder)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ga_memory.skills.model import Skill
-from ga_memory.skills.sources.borrowing import borrow, collection_of
+from ga_memory.skills.sources.borrowing import borrow, collection_of, is_personal
 from ga_memory.skills.sources.licence import licence_of
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.frontmatter import Page, parse_page
@@ -66,8 +66,29 @@ def find_candidates(path: Path, *, follow_links: bool = True) -> list[Candidate]
     entries = _entries(path, follow_links, within_skill=False) if path.is_dir() else iter([path])
     distinct: dict[Path, Path] = {}
     for entry in entries:
-        distinct.setdefault(entry.parent.resolve() / entry.name, entry)
+        real = entry.parent.resolve() / entry.name
+        if real not in distinct or real == entry:
+            distinct[real] = entry
     return [read_candidate(entry) for entry in distinct.values()]
+
+
+def behind_links(candidates: list[Candidate], root: Path) -> list[Candidate]:
+    """A SKILL.md that is a link to another page of the source stands for that page, which is listed once.
+
+    Repositories mirror their skills and commands like this for each host. A link to nothing is no skill.
+    """
+    root = root.resolve()
+    found = {Path(os.path.realpath(one.entry)): one for one in candidates if not _leads_out(one.entry)}
+    for link in [one for one in candidates if _leads_out(one.entry)]:
+        target = Path(os.path.realpath(link.entry))
+        may_follow = target.suffix == ".md" and target.is_relative_to(root) and not is_personal(root)
+        if target not in found and os.path.isfile(target):
+            found[target] = read_candidate(target) if may_follow else link
+    return list(found.values()) or candidates
+
+
+def _leads_out(entry: Path) -> bool:
+    return is_entry(entry.name) and not Path(os.path.realpath(entry)).is_relative_to(entry.parent.resolve())
 
 
 def read_candidate(entry: Path) -> Candidate:
@@ -102,8 +123,11 @@ def load_skill(candidate: Candidate, source: str, root: Path, *, confined: bool 
         files = list_tree(
             folder, skip=lambda inner: inner in nested or inner.name == "__pycache__" or _is_memory(inner)
         )
-    collection = collection_of(folder, root.resolve(), confined=confined)
+    root = root.resolve()
+    collection = collection_of(folder, root, confined=confined)
     cited = borrow(files, candidate.entry.name, folder, collection) if collection else []
+    # A plugin's licence is often that of the repository around it.
+    around = [None if candidate.is_lone else folder, collection, None if is_personal(root) else root]
     return Skill(
         name=candidate.name,
         description=candidate.description,
@@ -114,7 +138,7 @@ def load_skill(candidate: Candidate, source: str, root: Path, *, confined: bool 
         page=candidate.page,
         files=[*files, *cited],
         borrowed={file.source: file.path for file in cited},
-        licence=licence_of(candidate.page, folder, collection or (None if candidate.is_lone else folder)),
+        licence=licence_of(candidate.page, folder, [place for place in around if place]),
     )
 
 
@@ -158,8 +182,8 @@ def _holds_skills(link: Path) -> bool:
 
 
 def _read_entry(entry: Path) -> str:
-    if is_entry(entry.name) and not Path(os.path.realpath(entry)).is_relative_to(entry.parent.resolve()):
-        raise GaMemoryError(f"{entry.name} is a link out of its folder.", "Give the folder that it leads to.")
+    if _leads_out(entry):
+        raise GaMemoryError(f"{entry.name} is a link out of its folder.", "Give the file that it leads to.")
     if not entry.is_file():
         raise GaMemoryError(f"{entry.name} is not a regular file.", "Give a skill's folder or file.")
     if entry.stat().st_size > _MAX_ENTRY_BYTES:

@@ -32,13 +32,13 @@ _BY_WORDING = {
 }
 
 
-def licence_of(page: Page, folder: Path, collection: Path | None) -> str:
-    """What the front matter says, else what the nearest licence file is. Empty if neither tells."""
+def licence_of(page: Page, folder: Path, bounds: list[Path]) -> str:
+    """What the front matter says, else what the nearest licence file within any of the bounds is, if any."""
     stated = shorten(mask_secrets(page.text("license") or page.text("licence")), 120)
     if stated and not re.search(r"\bLICEN[CS]E\b", stated):
         return stated
     for place in (folder, *folder.parents):
-        if collection is None or not place.is_relative_to(collection):
+        if not any(map(place.is_relative_to, bounds)):
             break
         for name in sorted(filter(_FILE.fullmatch, os.listdir(place))):
             path = place / name

@@ -13,7 +13,13 @@ from pathlib import Path
 from ga_memory.skills.model import Skill
 from ga_memory.skills.provenance import Origin
 from ga_memory.skills.sources import git
-from ga_memory.skills.sources.finding import LONE_SUFFIXES, Candidate, find_candidates, load_skill
+from ga_memory.skills.sources.finding import (
+    LONE_SUFFIXES,
+    Candidate,
+    behind_links,
+    find_candidates,
+    load_skill,
+)
 from ga_memory.store.errors import GaMemoryError
 from ga_memory.store.home import Home
 from ga_memory.store.secrets import mask_secrets
@@ -214,6 +220,7 @@ def _open_git(address: git.Address, folder: Path) -> _Opened:
 
 def _candidates(opened: _Opened, shown: str) -> list[Candidate]:
     candidates = find_candidates(opened.path, follow_links=opened.origin.kind == "local")
+    candidates = behind_links(candidates, opened.root)
     if opened.wanted and len(candidates) > 1:
         candidates = [c for c in candidates if opened.wanted in (c.name, c.place.name)]
         if not candidates:

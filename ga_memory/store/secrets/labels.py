@@ -66,8 +66,9 @@ _STAND_IN = (
 )
 _REFERENCE = (
     r"^[$%@~/.#&*!-]?[{(<\[]|^\$[A-Za-z_][\w:]*$|^\$\d|^%\w+%$|^%\(?s|\$[{(]|\{\w*\}|://|^--"
-    r"|^[~.]{1,2}/\w+/|^/[A-Z]?[a-z\d_]+/"
+    r"|^[~.]{1,2}/\w+/|^/[A-Z]?[a-z\d_]+/|\[\^"
 )
+_CALL = r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*\.[a-z][A-Za-z_]+\("
 _EXPRESSION = (
     r"^[!*&]?[A-Za-z_][\w.?:#]*[(\[{]|^[A-Za-z_]\w*(?:\??\.[A-Za-z_]+\d?)+!?$"
     r"|^[A-Za-z]+\d?(?:_[A-Za-z]+\d?)+$"
@@ -181,7 +182,7 @@ def _judged(match: re.Match[str], name: str, before: str) -> Iterator[Span]:
     if not value.isascii() or "..." in match[group] or (spoken and name == "PASS"):
         return
     is_host = not match["sign"] and value.startswith("@")  # As in 用户:密码@localhost.
-    if is_host or not _is_literal(value) or re.search(_NOT_SECRET, name):
+    if is_host or _is_call(match, group) or not _is_literal(value) or re.search(_NOT_SECRET, name):
         return
     # Someone who says "my password is password123" means it.
     if re.fullmatch(_TEXTBOOK, value) and not re.search(_STATED, match["sign"]):
@@ -203,7 +204,8 @@ def _judged_near(match: re.Match[str], name: str, before: str) -> Iterator[Span]
         is_secret = sign[-1] in "\"'" and _is_literal(value) and bool(is_mixed or is_random(value))
     else:
         is_secret = not _is_vague(name) and _is_long_token(value) and not re.search(_FILE_NAME, value)
-    if is_secret and sign.strip() and not re.search(_NOT_SECRET, name):
+    is_other = match["value"].endswith("...") or _is_call(match, "value")
+    if is_secret and sign.strip() and not is_other and not re.search(_NOT_SECRET, name):
         yield name, match.start("value"), match.start("value") + len(value)
 
 
@@ -213,6 +215,12 @@ def _trimmed(value: str) -> str:
     if re.match(r"[^({)]*\)[.)\]]", value):
         return value.partition(")")[0]
     return value if "(" in value or "{" in value else value.rstrip(")]}|")
+
+
+def _is_call(match: re.Match[str], group: str) -> bool:
+    """A class such as ChaCha20Poly1305 looks as random as a key, until its method follows."""
+    start = match.start(group)
+    return _compiled(_CALL).match(match.string, start, start + 200) is not None
 
 
 def _is_literal(value: str) -> bool:
@@ -253,7 +261,7 @@ def _is_password(value: str, match: re.Match[str], before: str) -> bool:
     sign = match["sign"]
     label = match.string[max(0, match.start("sign") - 8) : match.start("sign")].rstrip(_CLOSERS)
     phrase = label.lower().endswith("phrase") or re.fullmatch(_APP_PASSWORD, value)
-    if re.search(_ORDINARY_WORD, value) or (" " in value and not phrase):
+    if all(re.search(_ORDINARY_WORD, word) for word in value.split("/")) or (" " in value and not phrase):
         return False
     strong = re.search(r"[A-Za-z]", value) and re.search(r"\d|[!@#$%^&*+]\w|\w[!@#$%^&]", value)
     if not label[-1].isascii():

@@ -246,3 +246,26 @@ def test_the_examples_migrate_and_the_scripted_one_runs(cli, home, store):
     sop = (home.memory / "csv_profile_sop.md").read_text(encoding="utf-8")
     command = next(line for line in sop.split("\n") if line.startswith("python ")).split()
     assert store(memory=home.memory).run(sys.executable, *command[1:]).startswith("5 rows, 4 columns")
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "Determine this SKILL.md file's directory.",
+        "Paths are relative to this skill.",
+        "先确定本技能所在目录。",
+    ],
+)
+def test_the_head_answers_a_step_that_looks_for_the_skills_folder(store, step):
+    assert "`../memory/demo_sop`" in store(step, {"a.txt": "a"}).head
+    assert "`../memory/demo_sop`" not in store("List the user's folder.", {"a.txt": "a"}).head
+
+
+def test_a_script_shown_in_a_command_keeps_its_parameters(store):
+    script = "```bash\n#!/bin/bash\nNAME=$1\n```"
+    assert store(files={"plan.md": f"Save this.\n\n{script}\n"}, lone="plan.md").body.endswith(script)
+
+
+def test_the_head_does_not_say_when_twice(store):
+    front = "---\nname: demo\ndescription: When the user wants a report.\n---\n"
+    assert store("Write it.", front=front).head.startswith("Use when: the user wants a report.")

@@ -5,12 +5,14 @@ from __future__ import annotations
 import posixpath
 import re
 import sys
+from itertools import filterfalse
 
 from ga_memory.skills.model import Output
 from ga_memory.skills.rewrite.document import Document
 from ga_memory.skills.rewrite.draft import Draft
 from ga_memory.skills.rewrite.generated import from_template
 from ga_memory.skills.rewrite.paths.folders import Folders
+from ga_memory.skills.rewrite.paths.locator import SYNTAX
 
 _RUN_MODULE = re.compile(r"\b(?:python[\d.]*|py|uv run)(?: -[uB3])? (-m) +([\w.]+)")
 _IMPORT = re.compile(
@@ -107,7 +109,7 @@ def _import_root(draft: Draft, module: str, page: Document) -> str | None:
     top = module.partition(".")[0]
     if top in sys.stdlib_module_names:
         return None
-    for root in ("", "scripts", "src", "lib", posixpath.dirname(page.path)):
+    for root in filterfalse(SYNTAX.search, ("", "scripts", "src", "lib", posixpath.dirname(page.path))):
         path = posixpath.join(root, *module.split("."))
         for file in (f"{path}.py", f"{path}/__init__.py", f"{path}/__main__.py"):
             if script := draft.documents.get(file):

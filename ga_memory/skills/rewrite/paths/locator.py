@@ -27,6 +27,8 @@ _PATH_TO = re.compile(r"/?path/to/(?:this/|the/)?[\w-]*skill(?:-dir\w*)?(?=/)")
 _SKILLS_ROOT = re.compile(r"skills|[${<%].*skills.*", re.IGNORECASE)
 _SAMPLE_MARK = re.compile(r"[._-](?:example|sample|template|dist)(?=\.(?:json|ya?ml|toml|ini|env|conf)$|$)")
 _WILDCARD = re.compile(r"[*{<$]")
+SYNTAX = re.compile(r"[$`;&'(){}#]")
+"""Characters that a file's name may hold, and that mean something in a command or in code."""
 _ROOTED = ("/", "~", "$", "%", "<", "{", "[")
 
 
@@ -64,7 +66,15 @@ class Locator:
         self._names |= {name.lower() for name in self.own_names}
 
     def locate(self, path: str, written_in: str) -> Place | None:
-        """`written_in` is the file that holds the path."""
+        """`written_in` is the file that holds the path.
+
+        A name such as `$(x)` was scanned as a name, so it is never put into a command that did not have it.
+        """
+        place = self._find(path, written_in)
+        added = set(place.stored.split("/")).difference(path.split("/")) if place else ()
+        return None if any(map(SYNTAX.search, added)) else place
+
+    def _find(self, path: str, written_in: str) -> Place | None:
         if "/" not in path and path.lower() not in self._names and not path.startswith(_ROOTED):
             return None
         if path[0].isalnum() and not self._may_be_ours(path):

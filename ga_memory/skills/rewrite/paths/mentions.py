@@ -35,11 +35,12 @@ _HOST_SIGNS = (
 )
 _IN_DATA = re.compile(f"(?:{_HOST_SIGNS}).*")
 _PLAIN_NAME = re.compile(r"[\w.~+%-]+", re.ASCII)
+_ACTIVE = re.compile(r"""[$`;&'"{}\x00-\x1f]""")
 _WINDOWS_START = re.compile(r"[A-Za-z]:|%|\$env:|\.\\")
 
 
 class Mention(NamedTuple):
-    """`path` is what stands at `start` to `end`, with forward slashes and without percent escapes."""
+    """`path` is what stands at `start` to `end`, with forward slashes and the skill's names unescaped."""
 
     start: int
     end: int
@@ -51,6 +52,7 @@ class MentionFinder:
 
     def __init__(self, files: Iterable[str]) -> None:
         names = {name for path in files for name in re.findall("[^/]+/?", path)}
+        self._names = {name.rstrip("/") for name in names}
         odd = sorted(name for name in names if not _PLAIN_NAME.fullmatch(name.rstrip("/")))[:_MAX_ODD_NAMES]
         spellings = {
             spelling
@@ -81,7 +83,13 @@ class MentionFinder:
             word = word if word.endswith("/..") else word.rstrip(".")
             start, end = match.start(), match.start() + len(word)
             if word:
-                yield Mention(start, end, unquote(text[start:end].replace("\\\\", "/").replace("\\", "/")))
+                steps = text[start:end].replace("\\\\", "/").replace("\\", "/").split("/")
+                yield Mention(start, end, "/".join(map(self._unescaped, steps)))
+
+    def _unescaped(self, step: str) -> str:
+        """Any other escape stays, since it may spell a quote, a line end or a command."""
+        name = unquote(step)
+        return name if name in self._names and not _ACTIVE.search(name) else step
 
 
 def _candidates(text: str, signs: re.Pattern[str]) -> Iterator[re.Match[str]]:
