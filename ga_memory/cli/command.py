@@ -81,6 +81,8 @@ def command(
             app = App(
                 home or shared.get("home"), as_json=as_json or shared.get("as_json", False), dry_run=dry_run
             )
+            if dry_run and not app.as_json:
+                app.notice("Nothing is written. This is what would happen:")
             try:
                 recover(app.home)
                 result = function(app, **arguments)
