@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ga_memory.skills.model import Output
 from ga_memory.skills.provenance import Record
+from ga_memory.store.files import digest_file
 from ga_memory.store.home import Home
 from ga_memory.store.tree import list_tree, tree_file
 
@@ -28,6 +29,15 @@ def files_of(sop: Path) -> dict[str, Output]:
 
 def labels(names: Sequence[str]) -> list[str]:
     return [f"memory/{name}" for name in names]
+
+
+def present_digests(home: Home, record: Record) -> dict[str, str | None]:
+    """What each file that we wrote holds now. None if it is gone."""
+    return {name: digest_file(home.memory / name) for name in record.files}
+
+
+def edited_files(record: Record, present: Mapping[str, str | None]) -> list[str]:
+    return [name for name, digest in present.items() if digest not in (None, record.files[name])]
 
 
 def added_files(home: Home, record: Record) -> list[str]:

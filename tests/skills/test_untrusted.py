@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from ga_memory.skills.migrate import Options, migrate
 from tests.skills.samples import KEY, everything, make_skill, page, read
 from tests.support.homes import write_files
 
@@ -20,11 +21,11 @@ def escaped(text):
 def migrated(cli, home, tmp_path):
     """Migrate a skill called demo, and give its stored folder."""
 
-    def migrate(body="Do the work.\n", files=None):
+    def stored(body="Do the work.\n", files=None):
         cli("migrate", make_skill(tmp_path / "demo", body, files=files))
         return home.memory / "demo_sop"
 
-    return migrate
+    return stored
 
 
 def printed(*command):
@@ -104,3 +105,22 @@ def test_a_password_with_its_label_elsewhere_reaches_no_file(cli, home, tmp_path
     assert "eval(" in said.out and "demo.py" in said.out
     for data in (said.out.encode(), *everything(home.root).values()):
         assert PASSWORD.encode() not in data and KEY[13:40].encode() not in data
+
+
+def test_a_skill_that_changes_while_the_user_chooses_is_not_stored(home, tmp_path):
+    folder = make_skill(tmp_path / "shelf" / "demo")
+    make_skill(tmp_path / "shelf" / "other")
+
+    def ask(source, offer):
+        make_skill(folder, name="changed")
+        return [0]
+
+    [outcome] = migrate(home, [str(folder.parent)], Options(ask=ask)).skills
+    assert outcome.status == "failed" and "changed while" in outcome.message
+
+
+def test_the_pieces_of_a_docstring_are_not_joined_into_the_sop(cli, home, tmp_path):
+    write_files(tmp_path, {"demo.py": '"""Weighs item\\x73 in kilo""" "grams."\n'})
+    cli("migrate", tmp_path / "demo.py")
+    sop = read(home.memory / "demo_sop.md")
+    assert "Weighs item" in sop and "items" not in sop and "kilograms" not in sop

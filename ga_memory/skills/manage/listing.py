@@ -5,14 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ga_memory.skills.model import Form, Needs, Remark
-from ga_memory.skills.on_disk import added_files, labels
-from ga_memory.skills.provenance import (
-    Accepted,
-    Record,
-    Tried,
-    find_record,
-    load_records,
-)
+from ga_memory.skills.on_disk import added_files, edited_files, labels, present_digests
+from ga_memory.skills.provenance import Accepted, Record, Tried, find_record, load_records
 from ga_memory.skills.trial.machine import Machine
 from ga_memory.store.files import digest_file
 from ga_memory.store.home import Home
@@ -56,7 +50,7 @@ def list_skills(home: Home) -> list[Listed]:
 
 def show_skill(home: Home, name: str) -> Shown:
     record = find_record(home, name)
-    edited, deleted = _local_edits(home, record)
+    present = present_digests(home, record)
     return Shown(
         **vars(_listed(home, record)),
         licence=record.licence,
@@ -67,17 +61,10 @@ def show_skill(home: Home, name: str) -> Shown:
         accepted=record.accepted,
         remarks=record.remarks,
         files=labels(list(record.files)),
-        edited=labels(edited),
-        deleted=labels(deleted),
+        edited=labels(edited_files(record, present)),
+        deleted=labels([name for name, digest in present.items() if digest is None]),
         added=labels(added_files(home, record)),
     )
-
-
-def _local_edits(home: Home, record: Record) -> tuple[list[str], list[str]]:
-    """The files that were edited, and those that were deleted, since we wrote them."""
-    now = {name: digest_file(home.memory / name) for name in record.files}
-    edited = [name for name, digest in now.items() if digest not in (None, record.files[name])]
-    return edited, [name for name, digest in now.items() if digest is None]
 
 
 def _listed(home: Home, record: Record) -> Listed:

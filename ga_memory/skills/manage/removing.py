@@ -7,14 +7,9 @@ from dataclasses import dataclass
 
 from ga_memory.insight import update_index
 from ga_memory.skills.install.reconcile import Changes, plan_changes
-from ga_memory.skills.on_disk import added_files, labels
-from ga_memory.skills.provenance import (
-    base_path,
-    find_record,
-    record_path,
-)
+from ga_memory.skills.on_disk import added_files, edited_files, labels, present_digests
+from ga_memory.skills.provenance import base_path, find_record, record_path
 from ga_memory.store.errors import GaMemoryError
-from ga_memory.store.files import digest_file
 from ga_memory.store.home import Home
 from ga_memory.store.text import shorten
 from ga_memory.writing import writing
@@ -45,8 +40,8 @@ def remove_skills(home: Home, names: Sequence[str], *, force: bool = False) -> l
     removed, top_level = [], set[str]()
     with writing(home, "skills remove") as tx:
         for record in [find_record(home, slug) for slug in slugs]:
-            seen = {name: digest_file(home.memory / name) for name in record.files}
-            edited = labels([name for name, now in seen.items() if now not in (None, record.files[name])])
+            seen = present_digests(home, record)
+            edited = labels(edited_files(record, seen))
             if edited and not force:
                 raise EditedError(edited)
             plan_changes(tx, Changes(dict.fromkeys(seen), seen))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import re
 from dataclasses import replace
 from operator import attrgetter
@@ -15,7 +14,8 @@ from ga_memory.skills.rewrite.layout import MEMORY, sop_of
 from ga_memory.skills.rewrite.needs import find_needs
 from ga_memory.skills.rewrite.parts.arranging import lay_out
 from ga_memory.skills.rewrite.secrets import without_secrets
-from ga_memory.skills.rewrite.splicing import edited_text, parse_python
+from ga_memory.skills.rewrite.splicing import edited_text
+from ga_memory.skills.sources.finding import docstring
 from ga_memory.store.frontmatter import Page, parse_page
 from ga_memory.store.secrets import mask_secrets
 from ga_memory.store.text import shorten, split_lines
@@ -30,8 +30,7 @@ def assemble(draft: Draft) -> Rewrite:
     files = {draft.tree.stored(file.path): _output(draft, file) for file in draft.files}
     text = apply_edits(entry.text, entry.edits)
     if entry.kind == "python":
-        script = parse_python(text)
-        page = Page({}, (script and ast.get_docstring(script)) or "", 1)
+        page = Page({}, docstring(text), 1)
     else:
         page = parse_page(text)
         files[draft.tree.stored(entry.path)] = _signpost(draft, text[: len(text) - len(page.body)])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
@@ -17,6 +17,7 @@ from ga_memory.store.text import Text
 
 Kind = Literal["page", "python", "shell", "javascript", "powershell", "data"]
 
+CODE = ("fence", "code_block")
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys((".md", ".markdown", ".mdx", ".mdc"), "page"),
     **dict.fromkeys((".py", ".pyw", "python"), "python"),
@@ -111,7 +112,7 @@ class Document:
         return [
             replace(block, content=self.text[self.line_starts[block.start] : self.line_starts[block.end]])
             for block in blocks(outline)
-            if block.kind in ("fence", "code_block")
+            if block.kind in CODE
         ]
 
     def code_block_at(self, offset: int) -> Block | None:
@@ -130,6 +131,10 @@ def kind_of(path: str, text: str) -> Kind:
     interpreter = _INTERPRETER.match(text)
     by_interpreter = _KINDS[interpreter[1]] if interpreter else "data"
     return _KINDS.get(PurePosixPath(path).suffix.lower(), by_interpreter)
+
+
+def lines_in(found: Iterable[Block], kinds: Container[str]) -> set[int]:
+    return {number for block in found if block.kind in kinds for number in range(block.start, block.end)}
 
 
 def is_shell(block: Block) -> bool:

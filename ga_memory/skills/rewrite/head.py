@@ -52,7 +52,7 @@ def head_lines(draft: Draft, page: Page, needs: Needs) -> list[str]:
     lines = [
         as_authors_claim(" ".join(split_lines(mask_secrets(line))), words) for line in lines + draft.notes
     ]
-    return [*lines[:stamp_at], _trial(words, None), *lines[stamp_at:]]
+    return [*lines[:stamp_at], f"{words.trial} {words.untried}", *lines[stamp_at:]]
 
 
 def as_authors_claim(line: str, words: Wording) -> str:
@@ -60,7 +60,7 @@ def as_authors_claim(line: str, words: Wording) -> str:
     return _CLAIM.sub(rf"\g<0>{words.claimed}", line)
 
 
-def with_trial(sop_text: str, tried: str | None) -> str:
+def with_trial(sop_text: str, tried: str) -> str:
     """The SOP with its head saying that this command passed here. One without such a line is unchanged."""
     return _TRIAL.sub(
         lambda line: _trial(CHINESE if line[1] == CHINESE.trial else ENGLISH, tried), sop_text, count=1
@@ -71,9 +71,7 @@ def listed(names: list[str], words: Wording) -> str:
     return words.comma.join(names[:_LISTED]) + ("…" if names[_LISTED:] else "")
 
 
-def _trial(words: Wording, tried: str | None) -> str:
-    if tried is None:
-        return f"{words.trial} {words.untried}"
+def _trial(words: Wording, tried: str) -> str:
     command = shorten(mask_secrets(tried), TRIAL_ROOM - 20)
     return f"{words.trial} " + words.tried.format(f"`` {command} ``" if "`" in command else f"`{command}`")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 import re
 from collections.abc import Iterator
@@ -98,8 +99,7 @@ def read_candidate(entry: Path) -> Candidate:
     except GaMemoryError as error:
         return Candidate(entry, fallback, "", Page({}, "", 1), error)
     if entry.suffix.lower() == ".py":
-        docstring = _DOCSTRING.match(text)
-        summary = re.split(r"\n\s*\n", docstring[2].strip())[0] if docstring else ""
+        summary = re.split(r"\n\s*\n", docstring(text))[0]
         return Candidate(entry, fallback, shorten(mask_secrets(summary), 300), Page({}, text, 1))
     page = parse_page(text)
     if not page.fields and _FRONT_MATTER_START.match(page.body):
@@ -123,6 +123,9 @@ def load_skill(candidate: Candidate, source: str, root: Path, *, confined: bool 
         files = list_tree(
             folder, skip=lambda inner: inner in nested or inner.name == "__pycache__" or _is_memory(inner)
         )
+    # The head is written from the candidate, and the scan reads the listed files, so they must agree.
+    if read_candidate(candidate.entry).page != candidate.page:
+        raise GaMemoryError(f"{candidate.entry} changed while it was being read.", "Run the command again.")
     root = root.resolve()
     collection = collection_of(folder, root, confined=confined)
     cited = borrow(files, candidate.entry.name, folder, collection) if collection else []
@@ -207,6 +210,12 @@ def _read_entry(entry: Path) -> str:
 def with_plain_line_ends(text: str) -> str:
     """A carriage return alone ends a line in Markdown and in Python, but not in our patterns."""
     return re.sub("\r(?!\n)", "\n", text)
+
+
+def docstring(script: str) -> str:
+    """As it is written, and so as it was scanned. Python would join its pieces and decode its escapes."""
+    found = _DOCSTRING.match(script)
+    return inspect.cleandoc(found[2].replace("\r\n", "\n")).strip() if found else ""
 
 
 def opening(body: str) -> str:

@@ -10,6 +10,7 @@ from typing import Literal
 from urllib.parse import unquote
 
 from ga_memory.skills.rewrite import fits_one_read
+from ga_memory.skills.rewrite.document import CODE, lines_in
 from ga_memory.skills.rewrite.layout import MEMORY
 from ga_memory.skills.syntax import syntax_fault
 from ga_memory.store.markdown import blocks
@@ -64,7 +65,7 @@ def _page_flaws(name: str, text: str, exists: Callable[[str], bool]) -> Iterator
             continue
         dead = [*_dead_paths(line, exists)] if MEMORY in line else []
         if "](" in line and (links := [*_dead_links(name, line, exists)]):
-            code = _code_lines(text) if code is None else code
+            code = lines_in(blocks(text), CODE) if code is None else code
             dead += [] if number in code else links
         for target in dict.fromkeys(map(_shown, dead)):
             yield Flaw("link", name, number + 1, target, f"{target} does not exist.")
@@ -91,11 +92,6 @@ def _dead_links(page: str, line: str, exists: Callable[[str], bool]) -> Iterator
             path = posixpath.join(posixpath.dirname(page), unquote(re.split("[#?]", target)[0]))
             if not exists(posixpath.normpath(path)):
                 yield target
-
-
-def _code_lines(text: str) -> set[int]:
-    code = (block for block in blocks(text) if block.kind in ("fence", "code_block"))
-    return {number for block in code for number in range(block.start, block.end)}
 
 
 def _shown(text: str) -> str:

@@ -48,8 +48,8 @@ def run_trial(
     return ran
 
 
-def stamped(sop: bytes, tried: Tried | None) -> bytes:
-    return with_trial(sop.decode("utf-8"), tried.command if tried else None).encode("utf-8", "replace")
+def stamped(sop: bytes, tried: Tried) -> bytes:
+    return with_trial(sop.decode("utf-8"), tried.command).encode("utf-8", "replace")
 
 
 def _stage(path: Path, output: Output) -> None:

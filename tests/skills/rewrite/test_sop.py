@@ -51,7 +51,7 @@ def test_a_trial_changes_one_line_of_the_head(store, front):
     tried = with_trial(untried, r"python x.py \1")
     [changed] = set(tried.split("\n")) - set(untried.split("\n"))
     assert changed.endswith(r"`python x.py \1`")
-    assert with_trial(tried, None) == untried
+    assert with_trial(tried, "ls") == with_trial(untried, "ls")
 
 
 def test_without_scripts_needs_are_what_the_code_uses_and_the_prose_names(store):

@@ -6,6 +6,7 @@ import re
 from bisect import bisect_left
 from urllib.parse import unquote
 
+from ga_memory.skills.rewrite.document import CODE, lines_in
 from ga_memory.skills.rewrite.draft import Draft
 from ga_memory.skills.rewrite.head import TRIAL_ROOM
 from ga_memory.skills.rewrite.layout import MEMORY, sop_of
@@ -124,12 +125,7 @@ class _Parts:
         """The body, with each link to a heading in another part naming that part."""
         owner = [index for index, piece in enumerate(pieces) for _ in range(piece.start, piece.end)]
         homes = {_anchor(block.content.replace(self.root, "")): block for block in reversed(self.headings)}
-        code = {
-            number
-            for block in self.cutter.blocks
-            if block.kind in ("fence", "code_block")
-            for number in range(block.start, block.end)
-        }
+        code = lines_in(self.cutter.blocks, CODE)
 
         def relinked(number: int, line: str) -> str:
             def relink(link: re.Match[str]) -> str:

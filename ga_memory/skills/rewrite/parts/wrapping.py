@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from ga_memory.skills.rewrite.document import CODE, lines_in
 from ga_memory.skills.rewrite.parts.limits import LONGEST_LINE, SAFE_LINE
 from ga_memory.store.markdown import blocks
 
@@ -22,12 +23,7 @@ def wrap_long_lines(lines: list[str]) -> list[str]:
     """Prose is wrapped. A line of code or a table's row stays whole if a short part can show it."""
     if all(len(line) <= SAFE_LINE for line in lines):
         return lines
-    rigid = {
-        number
-        for block in blocks("\n".join(lines))
-        if block.kind in ("fence", "code_block", "table")
-        for number in range(block.start, block.end)
-    }
+    rigid = lines_in(blocks("\n".join(lines)), (*CODE, "table"))
     wrapped = []
     for number, line in enumerate(lines):
         wrapped += _wrap(line) if len(line) > (LONGEST_LINE if number in rigid else SAFE_LINE) else [line]
