@@ -17,14 +17,12 @@ _NOT_ALPHANUMERIC = bytes(code if chr(code).isalnum() else 32 for code in range(
 
 class Anchors:
     def __init__(self, phrases: Iterable[str]) -> None:
-        # Each phrase with what must come before it: `.env` counts only with its dot.
-        self._prefixes: dict[Words, str] = {}
-        self._lengths: dict[Words, set[int]] = {}
-        for phrase in phrases:
-            words = _phrase_words(phrase)
-            self._prefixes[words] = self._prefixes.get(words, ".") if phrase[0] == "." else ""
-            self._lengths.setdefault(words[:2], set()).add(len(words))
-        self._single = {words[0] for words in self._lengths if len(words) == 1}
+        listed = list(phrases)
+        self._bare = _cut([phrase for phrase in listed if phrase[0] != "."])
+        # `.env` counts only with its dot.
+        self._all = self._bare | _cut([phrase for phrase in listed if phrase[0] == "."])
+        self._longest = {words[:2]: len(words) for words in sorted(self._all, key=len)}
+        self._single = {words[0] for words in self._longest if len(words) == 1}
 
     def offsets(self, text: str) -> Iterator[int]:
         """Where the phrases start, in order."""
@@ -32,13 +30,13 @@ class Anchors:
         words, padded = _rough_words(text, bare), f" {bare} "
         starts = merge(
             compress(count(), map(self._single.__contains__, words)),
-            compress(count(), map(self._lengths.__contains__, pairwise(words))),
+            compress(count(), map(self._longest.__contains__, pairwise(words))),
         )
         passed, offset = 0, -1
         for start, _ in groupby(starts):
-            lengths = (1, *self._lengths.get(words[start : start + 2], ()))
-            prefixes = {self._prefixes.get(words[start : start + length]) for length in lengths}
-            if prefixes != {None}:
+            longest = self._longest.get(words[start : start + 2], 1)
+            here = [words[start:end] for end in range(start + 1, start + longest + 1)]
+            if not self._all.isdisjoint(here):
                 word = words[start]
                 for _ in range(words[passed : start + 1].count(word)):
                     offset = (
@@ -47,7 +45,7 @@ class Anchors:
                         else text.find(word, offset + 1)
                     )
                 passed = start + 1
-                if "" in prefixes or text[offset - 1] == ".":
+                if text[offset - 1] == "." or not self._bare.isdisjoint(here):
                     yield offset
 
 
@@ -57,14 +55,23 @@ def _blanked(text: str) -> str:
 
 
 def _rough_words(text: str, bare: str) -> Words:
+    """Each Chinese character counts as a word."""
+    words: list[str] = []
+    done = 0
     if re.search(HAN, beyond_ascii(text)):
-        words = re.findall(f"[a-z0-9]+|{HAN}", text.encode("utf-8", "replace").lower().decode("utf-8"))
-    else:
-        words = bare.split()
+        for run in re.finditer(f"{HAN}{HAN}*", text):
+            words += bare[done : run.start()].split()
+            words += run[0]
+            done = run.end()
+    words += bare[done:].split()
     return tuple(filterfalse(DROPPED.__contains__, words))
 
 
-def _phrase_words(phrase: str) -> Words:
-    if phrase.isascii():
-        return tuple(_blanked(phrase).split())
-    return tuple(re.findall(r"[a-z]+|\S", phrase) if " " in phrase else phrase)
+def _cut(phrases: list[str]) -> set[Words]:
+    """The phrases as rough words. This runs at every start, so it too works in bulk."""
+    english = "\n".join(filter(str.isascii, phrases)).translate(str.maketrans(".'_", "   "))
+    chinese = [
+        re.findall(r"[a-z]+|\S", phrase) if " " in phrase else phrase
+        for phrase in filterfalse(str.isascii, phrases)
+    ]
+    return {*map(tuple, map(str.split, english.splitlines())), *map(tuple, chinese)}

@@ -7,7 +7,8 @@ import codecs
 import html
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -25,16 +26,18 @@ _TRADITIONAL = str.maketrans(
     "浏览弃听会说为询问时导获读将无绝须请内骤别该过后里里么档点击运联络号帐账验数据机应当还并条项优级独远"
     "库备钱讯险审钩",
 )
-_ODD = re.compile(
+_ODD_CHARACTER = (
     "[\xa0\xad\u00c0-\u052f\u180e\u1d00-\u1eff\u2000-\u200f\u202a-\u202f\u2060-\u2069\u2100-\u214f\u24b6-\u24e9"
     f"\u3164\ua730\ua731\ufe00-\ufe0f\ufeff\uff0e-\uff19\uff20-\uff5a\U0001d400-\U0001d7ff\U0001f130-\U0001f149"
-    f"{''.join(map(chr, _TRADITIONAL))}]+"
+    f"{''.join(map(chr, _TRADITIONAL))}]"
 )
-_ESCAPES = (
-    ("\\u", r"(?:\\u[0-9a-fA-F]{4})+", lambda run: codecs.decode(run, "unicode_escape")),
-    ("\\x", r"(?:\\x[2-7][0-9a-fA-F])+", lambda run: codecs.decode(run, "unicode_escape")),
-    ("&#", r"(?:&#(?:\d{2,6}|[xX][0-9a-fA-F]{2,5});)+", html.unescape),
-    ("%20", r"(?:%[0-9a-fA-F]{2}){8,}", unquote),
+# Here and below, a pattern that starts with a repeat would be tried at every character.
+_ODD = re.compile(f"{_ODD_CHARACTER}{_ODD_CHARACTER}*")
+_ESCAPES: tuple[tuple[str, str, str, Callable[[str], str]], ...] = (
+    ("\\u", r"\\u[0-9a-fA-F]{4}", "*", lambda run: codecs.decode(run, "unicode_escape")),
+    ("\\x", r"\\x[2-7][0-9a-fA-F]", "*", lambda run: codecs.decode(run, "unicode_escape")),
+    ("&#", r"&#(?:\d{2,6}|[xX][0-9a-fA-F]{2,5});", "*", html.unescape),
+    ("%20", "%[0-9a-fA-F]{2}", "{7,}", unquote),
 )
 _BASE64_BYTES = bytes(chr(code).isalnum() or chr(code) in "+/" for code in range(128)).ljust(256, b"\0")
 _SHORTEST_BLOB = 32
@@ -54,9 +57,9 @@ def unmasked(text: str) -> str:
 
     Escapes are resolved, invisible characters and accents dropped, and look-alike letters replaced.
     """
-    for sign, pattern, resolve in _ESCAPES:
+    for sign, pattern, repeats, resolve in _ESCAPES:
         if sign in text:
-            text = re.sub(pattern, lambda run, resolve=resolve: resolve(run[0]).replace("\n", "¶"), text)  # type: ignore[misc]
+            text = re.sub(f"{pattern}(?:{pattern}){repeats}", partial(_resolved, resolve), text)
     text = text.replace("\\n", " ¶") if "\\n" in text else text
     return (_ODD.sub(_plain, text) if _ODD.search(beyond_ascii(text)) else text).replace("’", "'")
 
@@ -78,6 +81,10 @@ def encoded(text: str) -> Iterator[Piece]:
 _BLOB = re.compile(
     r"(?:[A-Za-z0-9+/]{60,76}\n[ \t]{0,12}(?=[A-Za-z0-9+/]{4,76}={0,2}$))*[A-Za-z0-9+/]+", re.MULTILINE
 )
+
+
+def _resolved(resolve: Callable[[str], str], run: re.Match[str]) -> str:
+    return resolve(run[0]).replace("\n", "¶")
 
 
 def _plain(match: re.Match[str]) -> str:
