@@ -52,7 +52,7 @@ class Stored:
         for page in found:
             for name in re.findall(rf"{re.escape(self.tree.name)}/([\w-]+\.md)", read(page)):
                 part = self.tree / name
-                if part.exists() and not (self.source / name).exists() and part not in found:
+                if part.exists() and not (self.entry.parent / name).exists() and part not in found:
                     found.append(part)
         return found
 
