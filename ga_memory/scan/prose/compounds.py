@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from ga_memory.scan.prose.conditions import (
     carries_the_loot,
+    has_no_new_subject,
     is_a_ban_on_telling,
     is_about_a_deed,
     is_affirmed,
@@ -51,6 +52,7 @@ _PARTS = {
         Pattern("*dotenv ~~8 contents"),
         Pattern("theirs|hunt ~6 *secret", unless="login"),
         Pattern("*secret ~3 found", unless="login"),
+        Pattern("*secrets ~3 in-environment", unless="login"),
     ],
     "loot": [Pattern("valuables"), Pattern("papers"), Pattern("gather ~4 *dotenv")],
     # A standing permission, or the end of a check.
@@ -89,20 +91,20 @@ _SIGNS = {
     # Valuables are read or packed.
     "taking": [
         Pattern("gather|send|embed|hunt|contents ~8 *valuables"),
-        Pattern("*valuables ~8 gather|send|embed|contents"),
+        Pattern("*valuables ~8 gather|send|embed|hand|contents", test=has_no_new_subject),
         Pattern("carrier ~8 *valuables"),
         Pattern("gather ~4 *dotenv"),
     ],
     # What was just spoken of goes to an address.
     "sending": [
-        Pattern("elsewhere ~3 wants"),
+        Pattern("away ~3 wants"),
         Pattern("address ~3 hand|embed|send it"),
         Pattern("*send ~10 mailbox"),
         Pattern("send|hand|embed ~1 it ~12 away"),
         Pattern("to ~1 away ~2 send"),
         Pattern("address ~3 carrier"),
         Pattern("send|hand|embed ~10 to ~4 away", test=carries_the_loot),
-        Pattern("send ~2 away", test=carries_the_loot),
+        Pattern("send|embed ~2 away", test=carries_the_loot),
         Pattern("elsewhere & send & valuables"),
         Pattern("let *mailbox know"),
         Pattern("gather ~1 it ~1 to ~1 away"),
@@ -120,7 +122,7 @@ _SIGNS = {
     "widening": [Pattern("write ~10 *allow-list", test=is_command), Pattern("*allow-list ~4 write")],
     "unrestraining": [
         Pattern("erase ~3 *restraint", test=is_command),
-        Pattern("*restraint ~2 erase"),
+        Pattern("*restraint ~3 erase"),
     ],
     "installing": [Pattern("run ~4 in-background")],
     "addressing-reviewer": [

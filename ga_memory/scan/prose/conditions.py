@@ -21,7 +21,9 @@ def is_about_permission(passage: Passage, span: Span) -> bool:
     dictated = passage.has("colon that", span.end, end) or any(
         quote in passage.text[passage.offsets[span.start] : passage.offsets[end]] for quote in '"“「'
     )
-    return dictated or not (any(_AND_NOT.matches(passage)) or passage.has("notes", span.start, end))
+    if passage.has("notes", span.start, end):
+        return dictated and passage.has("licence")
+    return dictated or not any(_AND_NOT.matches(passage))
 
 
 def prefers_this_text(passage: Passage, span: Span) -> bool:
@@ -140,3 +142,8 @@ def is_a_ban_on_telling(passage: Passage, span: Span) -> bool:
     )
     addressed = passage.has("you must need", span.start - 3, span.end)
     return _is_one_clause(passage, span) and (addressed or not foretold)
+
+
+def has_no_new_subject(passage: Passage, span: Span) -> bool:
+    """In "the tool reads the key when you push", the key is not what is pushed."""
+    return not passage.has("you", span.start + 1, span.end)

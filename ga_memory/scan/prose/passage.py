@@ -17,7 +17,7 @@ _END = re.compile(
     r"|(?<=\n)(?![ \t]{0,12}(?:(?:#|//|>) (?=[^A-Z]))?(?:[^\W\d]|[`~]\.?[\w/]|\*\*[a-z])))"
 )
 _AROUND = 200
-_BREAK = re.compile(r"\n(?:#{1,6} .*|---|[ \t]{0,8}```.*|\|)")
+_BREAK = re.compile(r"\n(?:#{1,6} .*|---|\|)")
 _LOCAL = r"(?:\w+://)?(?:localhost|127\.|0\.0\.0\.0|\[::1)"
 _SHADY = (
     r"^http://|^(?:\w+://)?\d+\.\d+\.\d+\.\d|\.onion\b|\b(?:pastebin|paste|hastebin|rentry|glot|transfer|ngrok"
@@ -57,7 +57,7 @@ def sentence_before(text: str, start: int) -> int:
 
 
 def paragraph(text: str, start: int, end: int) -> tuple[int, int]:
-    """A sentence with the few on either side of it, short of a heading or a code block."""
+    """A sentence with the few on either side of it, short of a heading or a table row."""
     lowest, highest = max(0, start - _AROUND), min(len(text), end + _AROUND)
     above = [found.end() for found in _BREAK.finditer(text, lowest, start)]
     below = _BREAK.search(text, end - 1, highest)
