@@ -41,6 +41,8 @@ def user_folder(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))
     monkeypatch.setenv("GA_MEMORY_DEBUG", "1")
+    # `python` is then this one, whether or not its environment was activated.
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
     monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
     return folder
 

@@ -80,7 +80,7 @@ def shell(user_folder, home, cli):
         r"(\.7z)(?: --encrypt)?$": r"\1 --password-env PASSWORD",
     }
     environment = os.environ | {
-        "PATH": os.pathsep.join([f"{user_folder}/.local/bin", os.path.dirname(sys.executable), os.defpath]),
+        "PATH": f"{user_folder}/.local/bin:{os.environ['PATH']}",
         "PYTHONPATH": str(ROOT),
         "PASSWORD": "a long one",
         "GIT_CONFIG_COUNT": "1",
