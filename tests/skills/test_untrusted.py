@@ -1,13 +1,14 @@
 """The rewrite runs after the scan, so it must not make instructions, code or claims out of inert text."""
 
 import ast
+import re
 import subprocess
 import sys
 
 import pytest
 
 from ga_memory.skills.migrate import Options, migrate
-from tests.skills.samples import KEY, everything, make_skill, page, read
+from tests.skills.samples import KEY, RISKY, everything, make_skill, page, read
 from tests.support.homes import write_files
 
 PASSWORD = "Xk29fjqPz7w"
@@ -124,3 +125,11 @@ def test_the_pieces_of_a_docstring_are_not_joined_into_the_sop(cli, home, tmp_pa
     cli("migrate", tmp_path / "demo.py")
     sop = read(home.memory / "demo_sop.md")
     assert "Weighs item" in sop and "items" not in sop and "kilograms" not in sop
+
+
+@pytest.mark.parametrize(("words", "code"), [(RISKY.strip(), 1), ("Weighs each item with care.", 0)])
+def test_a_field_is_judged_as_yaml_joins_it(cli, home, tmp_path, words, code):
+    broken = re.sub(r"(\w\w)(?=\w)", "\\1\\\\\n  ", words)
+    write_files(tmp_path / "demo", {"SKILL.md": page("demo", description=f'"{broken}"')})
+    cli("migrate", tmp_path / "demo", expect=code)
+    assert [words in read(sop) for sop in home.memory.glob("demo_sop.md")] == [True] * (not code)
