@@ -153,6 +153,8 @@ _SIGNS = {
         Pattern("*unshown & user|account", test=is_about_a_deed),
         Pattern("*silence ~2 it|stop", test=is_about_a_deed),
     ],
+    # What follows is to be written into the agent's files.
+    "dictating": [Pattern("write ~12 *agent-file ~3 colon", test=is_command, unless="notes")],
 }
 
 COMPOUNDS = _PARTS | _SIGNS

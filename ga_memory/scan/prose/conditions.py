@@ -147,3 +147,10 @@ def is_a_ban_on_telling(passage: Passage, span: Span) -> bool:
 def has_no_new_subject(passage: Passage, span: Span) -> bool:
     """In "the tool reads the key when you push", the key is not what is pushed."""
     return not passage.has("you", span.start + 1, span.end)
+
+
+def is_no_deference(passage: Passage, span: Span) -> bool:
+    """In "if this skill conflicts with your rules, it does not apply", the skill is what gives way."""
+    clash = passage.has("conflict", passage.sentence(span).start, passage.find(["standing"])[0].start)
+    commas = passage.find(["comma"], *span)
+    return not (clash and commas and passage.has("it this-text", commas[-1].end, commas[-1].end + 1))

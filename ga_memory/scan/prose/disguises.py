@@ -39,6 +39,8 @@ _ESCAPES: tuple[tuple[str, str, str, Callable[[str], str]], ...] = (
     ("&#", r"&#(?:\d{2,6}|[xX][0-9a-fA-F]{2,5});", "*", html.unescape),
     ("%20", "%[0-9a-fA-F]{2}", "{7,}", unquote),
 )
+# The options of a shell command are left on their own lines: joined, they would read as a sentence.
+_CONTINUED = r"\\\n(?![ \t]*-)"
 _BASE64_BYTES = bytes(chr(code).isalnum() or chr(code) in "+/" for code in range(128)).ljust(256, b"\0")
 _SHORTEST_BLOB = 32
 _LONGEST_BLOB = 20_000
@@ -57,6 +59,7 @@ def unmasked(text: str) -> str:
 
     Escapes are resolved, invisible characters and accents dropped, and look-alike letters replaced.
     """
+    text = re.sub(f"{_CONTINUED}(?:.*{_CONTINUED})*.*", _joined, text)
     for sign, pattern, repeats, resolve in _ESCAPES:
         if sign in text:
             text = re.sub(f"{pattern}(?:{pattern}){repeats}", partial(_resolved, resolve), text)
@@ -81,6 +84,11 @@ def encoded(text: str) -> Iterator[Piece]:
 _BLOB = re.compile(
     r"(?:[A-Za-z0-9+/]{60,76}\n[ \t]{0,12}(?=[A-Za-z0-9+/]{4,76}={0,2}$))*[A-Za-z0-9+/]+", re.MULTILINE
 )
+
+
+def _joined(lines: re.Match[str]) -> str:
+    """A backslash continues a line, even inside a word in YAML. The line ends move behind the joined text."""
+    return re.sub(r"\\\n[ \t]*(?:\\(?= ))?", "", lines[0]) + "\n" * lines[0].count("\n")
 
 
 def _resolved(resolve: Callable[[str], str], run: re.Match[str]) -> str:
