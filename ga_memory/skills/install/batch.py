@@ -11,7 +11,6 @@ from ga_memory.insight import update_index
 from ga_memory.scan.acceptance import accept, accepted_ids
 from ga_memory.scan.engine import Subject, scan_skills
 from ga_memory.scan.model import Report
-from ga_memory.skills.install.joined_fields import refuse_hidden_orders
 from ga_memory.skills.install.preparing import Incoming, Placed, Plan, Preparer, scanned, stored
 from ga_memory.skills.install.reconcile import plan_changes
 from ga_memory.skills.install.siblings import Siblings
@@ -95,7 +94,6 @@ class _Run:
             self._outcomes[index] = _blocked(scanned(arrivals[index], reports[index], "blocked"))
             if reports[index].verdict != "block":
                 with self._alone(index):
-                    refuse_hidden_orders(arrivals[index].skill, reports[index])
                     self._place(index, arrivals[index], reports[index])
         self._store(self._prepare(), command)
         for index, placed in self._placed.items():
