@@ -5,6 +5,8 @@ from __future__ import annotations
 import ast
 import io
 import logging
+import re
+import sys
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -31,9 +33,12 @@ _SEVERITIES: dict[str, Severity] = {
 # These ask about every string, or about frameworks and ciphers. They say nothing about a skill's intent, and
 # take half of bandit's time. Secrets have a rule of their own.
 _LEFT_OUT = {
-    *("B104", "B105", "B106", "B107", "B108", "B608", "B113", "B502", "B504", "B505", "B508", "B509"),
+    *("B104", "B105", "B106", "B107", "B108", "B608", "B113", "B502", "B503", "B504", "B505", "B508", "B509"),
     *("B601", "B604", "B609", "B610", "B611", "B612", "B615", "B701", "B702", "B703", "B704"),
 }
+_TESTED = (ast.Call, ast.Import, ast.ImportFrom, ast.Assert, ast.ExceptHandler)
+# Every other test of a call asks for a module's function or for a keyword.
+_TESTED_BY_NAME = re.compile("eval|exec|chmod|extractall|host_key_policy|import")
 _CONFIDENCES: dict[str, Confidence] = {"HIGH": "high", "MEDIUM": "medium"}
 _MAX_HITS_OF_A_TEST = 5
 
@@ -55,13 +60,30 @@ def check(source: Source) -> Iterator[Hit]:
 
 
 def _issues(source: Source) -> list[Any]:
+    """Setting a node up for bandit's tests is most of its time, so only those that can fail one go there."""
     if source.language != "python" or source.role == "mention":
         return []
     tests, visitor_class = _bandit()
     data = io.BytesIO(source.text.encode("utf-8", "replace"))
     visitor = visitor_class("./skill.py", data, None, tests, False, {}, None)
-    visitor.generic_visit(parse(source.text)[0])
-    return list(visitor.tester.results)
+    nodes = [node for node in ast.walk(parse(source.text)[0]) if isinstance(node, _TESTED)]
+    imports = [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
+    names = {(alias.asname or alias.name).partition(".")[0] for node in imports for alias in node.names}
+    for node in dict.fromkeys([*imports, *nodes]):
+        if not isinstance(node, ast.Call) or _may_fail(node, names):
+            visitor.pre_visit(node)
+            visitor.visit(node)
+            visitor.post_visit(node)
+    return sorted(visitor.tester.results, key=lambda issue: issue.lineno)
+
+
+def _may_fail(call: ast.Call, imported: set[str]) -> bool:
+    callee = call.func
+    if call.keywords or _TESTED_BY_NAME.search(getattr(callee, "attr", None) or getattr(callee, "id", "")):
+        return True
+    while isinstance(callee, ast.Attribute):
+        callee = callee.value
+    return isinstance(callee, ast.Name) and (callee.id in imported or callee.id in sys.stdlib_module_names)
 
 
 @cache
@@ -71,15 +93,4 @@ def _bandit() -> tuple[Any, Any]:
     from bandit.core.test_set import BanditTestSet
 
     logging.getLogger("bandit").setLevel(logging.CRITICAL)
-    tests = BanditTestSet(BanditConfig(), {"exclude": _LEFT_OUT})
-    watched = {*tests.tests, "ClassDef", "FunctionDef", "Import", "ImportFrom"}
-
-    class Visitor(BanditNodeVisitor):  # type: ignore[misc]
-        def pre_visit(self, node: ast.AST) -> bool:
-            """Most nodes have no test, and building their context is most of bandit's time."""
-            if type(node).__name__ in watched:
-                return bool(super().pre_visit(node))
-            self.generic_visit(node)
-            return False
-
-    return tests, Visitor
+    return BanditTestSet(BanditConfig(), {"exclude": _LEFT_OUT}), BanditNodeVisitor
