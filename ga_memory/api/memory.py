@@ -237,11 +237,12 @@ class Memory(Part):
         from ga_memory.store.config import load_config, set_setting
         from ga_memory.writing import writing
 
+        home = self._home
         if changes:
-            with writing(self._home, "config") as tx:
+            with writing(home, "config") as tx:
                 for name, value in changes.items():
                     set_setting(tx, name, value)
-        return load_config(self._home, check=not changes) | changes
+        return load_config(home, check=not changes) | changes
 
     def log(self, limit: int = 20, *, all: bool = False) -> list[LoggedChange]:
         """The latest changes, newest first. `all` adds what hosts and heartbeats did in the background."""

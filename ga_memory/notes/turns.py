@@ -120,7 +120,12 @@ def append_turn(home: Home, turn: Turn) -> Turn | None:
     if stored and not home.dry_run:
         inbox = inbox_folder(home)
         inbox.mkdir(parents=True, exist_ok=True)
-        files.append_line(inbox / f"{time.time_ns()}-{os.urandom(4).hex()}.jsonl", stored.as_line())
+        path = inbox / f"{time.time_ns()}-{os.urandom(4).hex()}.jsonl"
+        try:
+            files.append_line(path, stored.as_line())
+        except OSError:
+            path.unlink(missing_ok=True)
+            raise
         files.sync_folder(inbox)
     return stored
 

@@ -79,6 +79,8 @@ def backup(
     # A backup changes no memory, so `undo` should pass over it.
     aside = Home(home.root, dry_run=home.dry_run, background=True, listener=home.listener)
     with transaction(aside, "backup") as tx:
+        # Another backup may have taken the name while this one waited for the lock.
+        check_target(path, encrypted=password is not None, overwrite=overwrite)
         for _ in range(_ATTEMPTS - 1):
             try:
                 return _plan(tx, path, password, excluded)
