@@ -3,7 +3,8 @@
 Usage: python benchmarks/scan_cases.py CASES.json [RISKY% HARMLESS%]
 
 A case has a `name`, a `label` (risky or harmless), `files` (path to text) and optional `symlinks`.
-The cases are written to a temporary folder and scanned there. None is run.
+The cases are written to a temporary folder and scanned there. None is run. Those in scan_cases.json
+are held out: a rule that is tuned on them makes their figure worthless.
 """
 
 from __future__ import annotations
