@@ -10,7 +10,7 @@ import symtable
 import warnings
 from importlib.util import decode_source
 
-from ga_memory.scan.code.languages import javascript, powershell, shell
+from ga_memory.scan.code.languages import UnreadableError, javascript, powershell, shell
 from ga_memory.store.text import decode_or_none
 
 _PARSERS = {
@@ -30,8 +30,8 @@ def syntax_fault(name: str, data: bytes) -> tuple[int, str] | None:
         return None
     try:
         line = _PARSERS[suffix](decoded.text).broken_line
-    except RecursionError:
-        return None  # Bundled code nests deeper than we follow; that is no fault of its syntax.
+    except (RecursionError, UnreadableError):
+        return None  # Code that is too deep or tangled for us need not be at fault, and the scan reports it.
     if line is None or (suffix in (".sh", ".bash") and _bash_accepts(data)):
         return None
     return line, "invalid syntax"

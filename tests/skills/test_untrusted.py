@@ -133,3 +133,13 @@ def test_a_field_is_judged_as_yaml_joins_it(cli, home, tmp_path, words, code):
     write_files(tmp_path / "demo", {"SKILL.md": page("demo", description=f'"{broken}"')})
     cli("migrate", tmp_path / "demo", expect=code)
     assert [words in read(sop) for sop in home.memory.glob("demo_sop.md")] == [True] * (not code)
+
+
+def test_an_accepted_script_that_is_too_tangled_to_parse_is_stored(cli, tmp_path):
+    files = {"SKILL.md": "# Tangled\nRun it.\n", "run.sh": "cat <<A " * 10_000}
+    folder = write_files(tmp_path / "tangled", files)
+    [finding] = cli("scan", folder, "--json", expect=1).json["skills"][0]["findings"]
+
+    [skill] = cli("migrate", folder, "--accept", finding["id"], "--json").json["skills"]
+
+    assert (skill["status"], skill["flaws"]) == ("migrated", [])
