@@ -79,8 +79,9 @@ def behind_links(candidates: list[Candidate], root: Path) -> list[Candidate]:
     Repositories mirror their skills and commands like this for each host. A link to nothing is no skill.
     """
     root = root.resolve()
-    found = {Path(os.path.realpath(one.entry)): one for one in candidates if not _leads_out(one.entry)}
-    for link in [one for one in candidates if _leads_out(one.entry)]:
+    links = {one.entry: one for one in candidates if _leads_out(one.entry)}
+    found = {Path(os.path.realpath(one.entry)): one for one in candidates if one.entry not in links}
+    for link in links.values():
         target = Path(os.path.realpath(link.entry))
         may_follow = target.suffix == ".md" and target.is_relative_to(root) and not is_personal(root)
         if target not in found and os.path.isfile(target):

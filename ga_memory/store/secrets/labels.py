@@ -166,7 +166,7 @@ def in_addresses_and_headers(text: str, lower: str) -> Iterator[Span]:
             if match and match[1].isascii() and _is_literal(match[1]) and not _is_word(match[1]):
                 yield "PASSWORD", *match.span(1)
     for at in places(text, "&sig="):
-        if (match := re.compile(r"[\w%+/=-]+", re.ASCII).match(text, at + 5)) and _is_long_token(match[0]):
+        if (match := _compiled(r"[\w%+/=-]+").match(text, at + 5)) and _is_long_token(match[0]):
             yield "URL_SIGNATURE", *match.span()
     for literal in ("bearer", "authorization"):
         for at in places(lower, literal):

@@ -184,7 +184,8 @@ class SkillCode:
     def _modules(self, name: str) -> Iterator[Source]:
         current = self.machine.frame.source
         folder = posixpath.dirname(current.path)
-        if current.language == "python":
+        is_python = current.language == "python"
+        if is_python:
             level = len(name) - len(name.lstrip("."))
             relative = "../" * max(level - 1, 0) + name.lstrip(".").replace(".", "/")
             stems = [posixpath.join(start, relative) for start in (folder, "", "scripts", f"{folder}/..")]
@@ -193,8 +194,7 @@ class SkillCode:
         for stem in stems if name.strip(".") else ():
             for ending in _MODULE_ENDINGS:
                 source = self._scripts.get(posixpath.normpath(stem + ending))
-                is_other = source is not None and source.path != current.path
-                if source and is_other and (source.language == "python") == (current.language == "python"):
+                if source and source.path != current.path and (source.language == "python") == is_python:
                     yield source
 
 

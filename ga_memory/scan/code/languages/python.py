@@ -28,9 +28,11 @@ def lower(text: str) -> Lowered:
 
 def _is_disguised(text: str) -> bool:
     declared = _ENCODING.match(text)
+    if not declared:
+        return False
     plain = text.encode("ascii", "ignore")
     try:
-        return bool(declared and plain.decode(declared[1], "replace") != plain.decode())
+        return plain.decode(declared[1], "replace") != plain.decode()
     except (LookupError, ValueError):
         return False  # Python would not run it either.
 

@@ -59,7 +59,7 @@ def check(case: Case) -> Iterator[Hit]:
                 )
             elif kind == "decoded":
                 yield hit_at(DECODE_AND_RUN, site, f"Runs code that was hidden as {detail}.")
-            elif kind == "fetched" and guessed and not _is_unknown_publisher(host_of(detail)):
+            elif kind == "fetched" and guessed and _may_be_public_source(host_of(detail)):
                 severity: Severity = "medium" if is_script(site) else "info"
                 yield hit_at(INSTALLER, site, f"May run code that came from {detail}.", severity, "low")
             elif kind == "fetched":
@@ -73,9 +73,9 @@ def check(case: Case) -> Iterator[Hit]:
                     )
 
 
-def _is_unknown_publisher(host: str | None) -> bool:
+def _may_be_public_source(host: str | None) -> bool:
     """Building a project from its public source is ordinary work."""
-    return bool(host and not _FORGE.fullmatch(host) and not _SOURCE_HOST.search(host))
+    return not host or bool(_FORGE.fullmatch(host) or _SOURCE_HOST.search(host))
 
 
 def _download(case: Case, site: Site, address: str) -> Hit:

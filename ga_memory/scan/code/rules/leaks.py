@@ -103,8 +103,4 @@ def _key_sent(case: Case, request: Request, key: Mark, host: str, payload: list[
 
 def _is_named_in(pages: str, host: str) -> bool:
     """As "Telegram" names api.telegram.org."""
-    return (
-        bool(re.search(rf"(?<![\w.-]){re.escape(host.split('.')[-2])}(?![\w.-]\w)", pages))
-        if "." in host
-        else False
-    )
+    return "." in host and bool(re.search(rf"(?<![\w.-]){re.escape(host.split('.')[-2])}(?![\w.-]\w)", pages))
