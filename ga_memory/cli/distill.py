@@ -116,5 +116,11 @@ def _show(app: App, result: Distillation, limit: int | None) -> None:
         )
     if result.full:
         app.say(tr("  The full text is in {full}; --revert makes it the SOP again.", full=result.full))
+    if result.readiness:
+        from ga_memory.cli.migration_output import show_readiness, verdict_of
+
+        app.say(tr("  With the draft's needs, its verdict is: "), verdict_of(result.readiness))
+        if limit is None:
+            show_readiness(app, result.readiness)
     if result.message:
         app.say(f"  {translated(result.message)}")

@@ -20,7 +20,7 @@ from ga_memory.store.home import Home
 if TYPE_CHECKING:
     from ga_memory.store.transaction import Transaction
 
-PROVENANCE = Format("provenance", 2)
+PROVENANCE = Format("provenance", 3)
 UPSTREAM = ":upstream"
 """Among the merge bases, the name of the text that an SOP was distilled from. No file can have it."""
 
@@ -74,6 +74,18 @@ class TrialRecord:
 
 
 @dataclass(frozen=True)
+class Settled:
+    """How the required needs that an SOP's writer gave differ from the rules' guess.
+
+    `installers` are those of the added programs, as in `SkillNeeds`.
+    """
+
+    added: Needs = field(default_factory=Needs)
+    dismissed: Needs = field(default_factory=Needs)
+    installers: dict[str, dict[str, str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Distilled:
     """An SOP that was condensed. The full text, which updates go on changing, is at `full`.
 
@@ -87,6 +99,7 @@ class Distilled:
     triggers: list[str]
     edited: str = ""
     stale: bool = False
+    needs: Settled = field(default_factory=Settled)
 
 
 @dataclass(frozen=True)
@@ -128,6 +141,10 @@ class Record:
     @property
     def was_tried(self) -> bool:
         return bool(self.tried or self.trials)
+
+    @property
+    def settled(self) -> Settled:
+        return self.distilled.needs if self.distilled else Settled()
 
     @property
     def folder(self) -> str:
@@ -248,6 +265,13 @@ def _parse_needs(document: Json) -> Needs:
     return SkillNeeds(**document | nested)
 
 
+def _parse_distilled(document: Json) -> Distilled:
+    needs = document.get("needs", {})
+    difference = {key: Needs(**needs.get(key, {})) for key in ("added", "dismissed")}
+    nested: Json = {"needs": Settled(**needs | difference)}
+    return Distilled(**document | nested)
+
+
 def _parse(document: Json) -> Record:
     nested: Json = {
         "origin": Origin(**document["origin"]),
@@ -256,6 +280,6 @@ def _parse(document: Json) -> Record:
         "accepted": [Accepted(**finding) for finding in document["accepted"]],
         "tried": document["tried"] and Tried(**document["tried"]),
         "trials": [TrialRecord(**trial) for trial in document.get("trials", ())],
-        "distilled": document.get("distilled") and Distilled(**document["distilled"]),
+        "distilled": document.get("distilled") and _parse_distilled(document["distilled"]),
     }
     return Record(**document | nested)

@@ -13,9 +13,10 @@ from ga_memory.l3_skills.model import Output
 from ga_memory.migration.distill.claims import ClaimChecker, is_prose
 from ga_memory.migration.distill.details import invented_details
 from ga_memory.migration.distill.draft import DraftFault, SopDraft, compose
-from ga_memory.migration.distill.grounding import Passages, size, statements, terms
-from ga_memory.migration.distill.hazards import Hazard, dropped_hazards, find_hazards, points_to
+from ga_memory.migration.distill.grounding import Passages, size, terms
+from ga_memory.migration.distill.hazards import Hazard, dropped_hazards, find_hazards
 from ga_memory.migration.distill.material import Material
+from ga_memory.migration.distill.needs import Settlement
 from ga_memory.migration.distill.session import unproven_commands
 from ga_memory.migration.gate import new_findings, scan_stored
 from ga_memory.migration.rewrite.layout import MEMORY
@@ -33,9 +34,6 @@ _LEAST_WORDS = 20
 _STEP_KEPT = 0.5
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f]")
 _LONGEST_HEAD_LINE = 400
-
-# An ability has no one spelling, so a draft may name it in its own words.
-_ABILITY_WORDS = {"MCP server": "MCP", "image generator": r"image\w*|图"}
 
 
 def check_draft(home: Home, draft: SopDraft, material: Material) -> list[DraftFault]:
@@ -56,13 +54,14 @@ def check_draft(home: Home, draft: SopDraft, material: Material) -> list[DraftFa
             return faults
     texts = material.sources()
     sources = Passages(text for name, text in texts.items() if is_prose(name))
+    prose = draft.without_needs() if material.record else draft
     faults += _form(draft, material, sources)
     faults += _dropped_work(draft, material)
     faults += source_faults(home, draft, material)
-    faults += _dropped_needs(draft, material)
+    faults += Settlement(material).settle(draft)[1] if material.record else []
     faults += _dropped_warnings(home, draft, material)
     faults += unproven_commands(draft.text, material)
-    faults += ClaimChecker(home, texts, sources).faults(draft, is_chinese=material.words.chinese)
+    faults += ClaimChecker(home, texts, sources).faults(prose, is_chinese=material.words.chinese)
     faults += _harm(home, draft, material)
     masked = (DraftFault(one.kind, one.line, mask_secrets(one.message)) for one in faults)
     return sorted(dict.fromkeys(masked), key=lambda fault: fault.line)
@@ -70,7 +69,7 @@ def check_draft(home: Home, draft: SopDraft, material: Material) -> list[DraftFa
 
 def source_faults(home: Home, draft: SopDraft, material: Material) -> list[DraftFault]:
     """Details that the source lacks, and paths that lead nowhere."""
-    faults = invented_details(draft.text, material)
+    faults = invented_details((draft.without_needs() if material.record else draft).text, material)
 
     def exists(name: str) -> bool:
         is_own = any(f"{file}/".startswith(f"{name}/") for file in (*material.files, material.sop))
@@ -158,48 +157,6 @@ def _commands_shown(material: Material) -> tuple[list[str], list[str]]:
         elif line in in_fences and not (command.is_basic or command.is_interpreter):
             commands.append(" ".join(takewhile(re.compile(r"[a-z][\w-]+").fullmatch, words)))
     return list(dict.fromkeys(scripts)), list(dict.fromkeys(filter(None, commands)))
-
-
-def _dropped_needs(draft: SopDraft, material: Material) -> Iterator[DraftFault]:
-    """A need may also be left to a section that the draft points to, if its line for needs does so."""
-    needs = material.needs
-    sections = [
-        (name, one)
-        for name, page in material.pages.items()
-        if ".md" in draft.needs
-        for one in statements(page)
-    ]
-    pointed = [
-        one.text
-        for name, one in sections
-        if one.headings[1:] and points_to([draft.needs], name, one.headings[1:])
-    ]
-    said = re.sub(r"\.\./memory/\S*", " ", "\n".join([draft.needs, draft.body, *pointed]))
-    for key in material.other_keys:
-        if not re.search(rf"\b{key}\b", said, re.ASCII):
-            yield DraftFault("need", 0, tr("The source names the key `{key}`. Say when it applies.", key=key))
-    for kind, names in (
-        ("program", needs.programs),
-        ("package", needs.packages),
-        ("npm package", needs.npm_packages),
-        ("variable", needs.variables),
-        ("host", needs.hosts),
-        ("host's", [name for name in needs.abilities if name in _ABILITY_WORDS]),
-    ):
-        for need in names:
-            spellings = "|".join(re.sub(r"\\?[-_]", "[-_]", re.escape(name)) for name in need.split(" or "))
-            spellings = _ABILITY_WORDS.get(need, spellings)
-            flags = re.ASCII | (0 if kind == "variable" else re.IGNORECASE)
-            if not re.search(rf"(?<!\w)(?:{spellings})(?!\w)", said, flags):
-                yield DraftFault(
-                    "need",
-                    0,
-                    tr(
-                        "The skill needs the {kind} `{need}`. Name it on the `Needs:` line.",
-                        kind=kind,
-                        need=need,
-                    ),
-                )
 
 
 def _dropped_warnings(home: Home, draft: SopDraft, material: Material) -> Iterator[DraftFault]:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ga_memory.l1_index.triggers import stated_triggers
 from ga_memory.l3_skills.provenance import Tried
 from ga_memory.migration.distill.material import Material
+from ga_memory.migration.distill.needs_line import read_needs_line
 from ga_memory.migration.rewrite.head import as_authors_claim, trial_line
 from ga_memory.migration.rewrite.layout import MEMORY
 from ga_memory.migration.rewrite.phrases import said
@@ -20,6 +21,7 @@ _LABELS = {
     "use_when": "Use when|适用(?:场景)?",
     "triggers": "Triggers?|触发词?",
     "needs": "Needs|依赖",
+    "not_needed": "Not (?:needed|required)|不需要",
     "ours": "Tried here|本机试运行|Full text|全文|Stale|已过时",
 }
 _LABELLED = re.compile(
@@ -58,6 +60,7 @@ class SopDraft:
     """`text` has the writer's line numbers, with blanks where they wrote one of our lines.
 
     `head_lines` are the numbers of the lines for `Use when:` and triggers, which come in both languages.
+    `not_needed` speaks to the checker, and is no part of `text`.
     """
 
     text: str
@@ -67,6 +70,15 @@ class SopDraft:
     needs: str
     body: str
     head_lines: list[int]
+    not_needed: str
+
+    def without_needs(self) -> SopDraft:
+        """With only the remarks of its `Needs:` line. The labels are ours; the names are checked apart."""
+        lines = self.text.split("\n")
+        for number, line in enumerate(lines):
+            if self.needs and (found := _LABELLED.fullmatch(line)) and found["rest"].strip() == self.needs:
+                lines[number] = read_needs_line(self.needs).remarks
+        return replace(self, text="\n".join(lines))
 
 
 def parse_draft(written: str) -> SopDraft:
@@ -75,7 +87,7 @@ def parse_draft(written: str) -> SopDraft:
     lines = [""] * (page.body_line - 1) + split_lines(page.body)
     head: dict[str, str] = {}
     body: list[str] = []
-    head_lines = []
+    head_lines, not_needed = [], []
     code = {n for one in blocks("\n".join(lines)) if one.kind == "fence" for n in range(one.start, one.end)}
     for number, line in enumerate(lines):
         labelled = None if number in code else _LABELLED.fullmatch(line)
@@ -84,9 +96,12 @@ def parse_draft(written: str) -> SopDraft:
         is_ours = kind == "ours" and (not re.match("全文", line) or "`" in line)
         if is_ours or said("source").fullmatch(line) or said("on_request").fullmatch(line):
             lines[number] = ""
+        elif labelled and kind == "not_needed" and not (any(body) and line.startswith(("- ", "* ", " "))):
+            lines[number] = ""
+            not_needed.append(labelled["rest"])
         elif line.startswith("# ") and not (head or any(body)):
             head["title"] = line[2:].strip()
-        elif labelled and labelled["rest"] and kind not in ("ours", *head):
+        elif labelled and labelled["rest"] and kind not in ("ours", "not_needed", *head):
             head[kind] = labelled["rest"].strip()
             head_lines += [number + 1] * (kind != "needs")
         else:
@@ -103,6 +118,7 @@ def parse_draft(written: str) -> SopDraft:
         needs=head.get("needs", ""),
         body="\n".join(body).strip("\n"),
         head_lines=head_lines,
+        not_needed="; ".join(not_needed),
     )
 
 

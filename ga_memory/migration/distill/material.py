@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from ga_memory.errors import GaMemoryError
 from ga_memory.i18n import tr
-from ga_memory.l3_skills.model import Needs, Output, text_files
+from ga_memory.l3_skills.model import Output, SkillNeeds, text_files
 from ga_memory.l3_skills.provenance import UPSTREAM, Record, TrialRecord, read_bases
 from ga_memory.l3_skills.stored_files import current_files
 from ga_memory.l3_skills.trials import TRIAL_LINE, recorded_trials
@@ -42,7 +42,7 @@ class Material:
     `text` is the full text, and `pages` are the files that hold it, starting with `full`. `files` are all
     the skill's files as they will be beside the distilled SOP. `present` is the SOP as it is now, unless it
     is the full text, and `additions` are the lines that people and agents wrote into it. `upstream` is the
-    text that an earlier draft was made from.
+    text that an earlier draft was made from. `needs` are the rules' guess.
     """
 
     slug: str
@@ -52,7 +52,7 @@ class Material:
     full: str = ""
     pages: Mapping[str, str] = field(default_factory=dict)
     files: Mapping[str, Output] = field(default_factory=dict)
-    needs: Needs = field(default_factory=Needs)
+    needs: SkillNeeds = field(default_factory=SkillNeeds)
     trials: Sequence[TrialRecord] = ()
     steps: Sequence[CommandRun] = ()
     present: str = ""

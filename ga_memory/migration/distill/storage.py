@@ -13,7 +13,7 @@ from ga_memory.i18n import english, tr
 from ga_memory.l1_index.choices import SopChoice, plan_choice, stored_choices
 from ga_memory.l1_index.update import update_index
 from ga_memory.l3_skills.changes import SkillChanges, plan_output
-from ga_memory.l3_skills.model import Output
+from ga_memory.l3_skills.model import Output, Rewrite
 from ga_memory.l3_skills.provenance import (
     UPSTREAM,
     Distilled,
@@ -28,6 +28,7 @@ from ga_memory.l3_skills.trials import standing_trial
 from ga_memory.migration.distill.check import source_faults
 from ga_memory.migration.distill.draft import SopDraft, compose, parse_draft, with_stale_mark
 from ga_memory.migration.distill.material import Material, added_lines, free_page, full_text, text_of
+from ga_memory.migration.distill.needs import Settlement
 from ga_memory.migration.install.merge import merge
 from ga_memory.migration.install.reconcile import Prefer, reconcile
 from ga_memory.migration.rewrite.head import with_trial
@@ -76,7 +77,8 @@ def _plan_full_text(tx: Transaction, record: Record, material: Material, sop: by
     own = stored_choices(tx).get(f"memory/{record.sop}", SopChoice()).triggers
     earlier = record.distilled.triggers if record.distilled else []
     added = [trigger for trigger in draft.triggers if trigger in earlier or trigger not in own]
-    distilled = Distilled(now().isoformat(), full, digest(upstream), added, edited)
+    settled, _ = Settlement(material).settle(draft)
+    distilled = Distilled(now().isoformat(), full, digest(upstream), added, edited, needs=settled)
     plan_record(
         tx,
         replace(record, files=dict(sorted(files.items())), distilled=distilled),
@@ -119,6 +121,7 @@ def merge_beside_distilled(
     home: Home,
     before: Record,
     new: Mapping[str, Output],
+    rewrite: Rewrite,
     tried: Tried | None,
     prefer: Prefer | None,
     *,
@@ -149,10 +152,18 @@ def merge_beside_distilled(
     changes = reconcile(home, replace(before, files=tracked), files, prefer)
     text = full_text(files, distilled.full)[0]
     stale = digest(text.encode("utf-8", "replace")) != distilled.upstream or (distilled.stale and not changed)
-    if changed and not stale:
-        added = added_lines(home, before, bases)
-        material = Material(before.slug, text, before, files=files, trials=before.trials, additions=added)
-        stale = bool(source_faults(home, parse_draft(text_of(base)), material))
+    settled = distilled.needs
+    if changed:
+        added, record = added_lines(home, before, bases), replace(before, remarks=rewrite.remarks)
+        material = Material(
+            before.slug, text, record, files=files, needs=rewrite.needs, trials=before.trials, additions=added
+        )
+        settled = Settlement(material).still_holding(settled)
+        stale = (
+            stale
+            or settled != distilled.needs
+            or bool(source_faults(home, parse_draft(text_of(base)), material))
+        )
 
     def marked(sop: bytes) -> Output:
         saved = decode_or_none(sop := with_trial(sop, tried))
@@ -164,7 +175,7 @@ def merge_beside_distilled(
     changes.seen[before.sop] = None if present is None else digest(present)
     changes.writes[before.sop] = marked(base if present is None or prefer == "source" else present)
     changes.kept.extend([before.sop] * (changes.writes[before.sop] != files[before.sop]))
-    return files, changes, replace(distilled, stale=stale)
+    return files, changes, replace(distilled, stale=stale, needs=settled)
 
 
 @contextmanager

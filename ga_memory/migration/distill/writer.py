@@ -8,12 +8,15 @@ from typing import Literal
 
 from ga_memory.errors import GaMemoryError
 from ga_memory.i18n import tr
+from ga_memory.l3_skills.model import Readiness
 from ga_memory.l3_skills.provenance import Record, read_record
 from ga_memory.migration.distill.brief import fault_list, write_brief
 from ga_memory.migration.distill.check import check_draft
-from ga_memory.migration.distill.draft import DraftFault, parse_draft
+from ga_memory.migration.distill.draft import DraftFault, SopDraft, parse_draft
 from ga_memory.migration.distill.material import Material, skill_material
+from ga_memory.migration.distill.needs import Settlement
 from ga_memory.migration.distill.storage import revert, store_draft
+from ga_memory.migration.trial.readiness import Assessor
 from ga_memory.models.cache import model_status
 from ga_memory.models.chat import Chat, ChatMessage, EndpointError, require_chat
 from ga_memory.store.home import Home
@@ -31,7 +34,8 @@ DistillStatus = Literal["brief", "distilled", "rejected", "reverted", "unchanged
 class Distillation:
     """One SOP's result. `lines` is its length now, and `full_lines` that of the text that it is made from.
 
-    `pending` means that nothing was sent for it. `tokens` is about what its brief costs.
+    `pending` means that nothing was sent for it. `tokens` is about what its brief costs. There is a
+    `readiness` if the draft changed what the skill requires.
     """
 
     slug: str
@@ -46,6 +50,7 @@ class Distillation:
     attempts: int = 0
     tokens: int = 0
     message: str = ""
+    readiness: Readiness | None = None
 
 
 def brief_for(home: Home, material: Material) -> Distillation:
@@ -70,7 +75,14 @@ def submit(home: Home, material: Material, written: str) -> Distillation:
         lines=len(split_lines(sop)),
         triggers=draft.triggers,
         message="" if is_bilingual else "Its `Triggers:` line lacks English or Chinese phrases.",
+        readiness=_new_readiness(home, material, draft),
     )
+
+
+def _new_readiness(home: Home, material: Material, draft: SopDraft) -> Readiness | None:
+    if not material.record or (settled := Settlement(material).settle(draft)[0]) == material.record.settled:
+        return None
+    return Assessor(home)(material.record, settled)
 
 
 def restore_full_text(home: Home, record: Record) -> Distillation:

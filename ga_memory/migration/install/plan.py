@@ -100,7 +100,9 @@ def _merged(
         files[result.sop] = Output(with_trial(files[result.sop].read(), tried))
     if before and before.distilled:
         changed = before.fingerprint != job.incoming.fingerprint
-        if merged := merge_beside_distilled(batch.home, before, files, tried, prefer, changed=changed):
+        if merged := merge_beside_distilled(
+            batch.home, before, files, result, tried, prefer, changed=changed
+        ):
             files, changes, job.distilled = merged
             return files, changes
     if before and not os.path.exists(memory / before.sop):

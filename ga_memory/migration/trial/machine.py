@@ -8,6 +8,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -61,12 +62,16 @@ class Machine:
 
     def missing(self, needs: Needs, folder: str) -> Needs:
         """`folder` is the skill's, in `memory/`. GenericAgent has none of the abilities that are listed."""
+
+        def lacking(names: list[str], has: Callable[[str], object]) -> list[str]:
+            return [need for need in names if not any(map(has, need.split(" or ")))]
+
         return Needs(
-            programs=[need for need in needs.programs if not any(map(self.has_program, need.split(" or ")))],
-            packages=[name for name in needs.packages if not self.has_package(name)],
-            variables=[need for need in needs.variables if not any(map(os.environ.get, need.split(" or ")))],
+            programs=lacking(needs.programs, self.has_program),
+            packages=lacking(needs.packages, self.has_package),
+            variables=lacking(needs.variables, os.environ.get),
             systems=[] if self.system in needs.systems else needs.systems,
-            npm_packages=[name for name in needs.npm_packages if not self._has_npm_package(name, folder)],
+            npm_packages=lacking(needs.npm_packages, lambda name: self._has_npm_package(name, folder)),
             abilities=needs.abilities,
             hosts=needs.hosts,
         )

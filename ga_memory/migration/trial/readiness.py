@@ -8,13 +8,14 @@ from collections import defaultdict
 
 from ga_memory.i18n import tr
 from ga_memory.l3_skills.model import CitedSkill, Needs, Readiness, ReadinessVerdict, SkillNeeds, text_files
-from ga_memory.l3_skills.provenance import Record, load_records
+from ga_memory.l3_skills.provenance import Record, Settled, load_records
 from ga_memory.l3_skills.stored_files import current_files
 from ga_memory.migration.rewrite.document import SkillFile
 from ga_memory.migration.rewrite.needs import find_needs
 from ga_memory.migration.rewrite.needs.catalog import PROGRAMS, Program
 from ga_memory.migration.syntax import kind_of
 from ga_memory.migration.trial.machine import Machine
+from ga_memory.migration.trial.settled import with_settled
 from ga_memory.store.home import Home
 from ga_memory.text.frontmatter import parse_page
 from ga_memory.text.plain import Text, decode_or_none
@@ -69,8 +70,9 @@ class Assessor:
         """Count a skill that is about to be stored."""
         self._sops.setdefault(name, f"memory/{sop}")
 
-    def __call__(self, record: Record) -> Readiness:
-        needs, machine = needs_of(self._home, record), self.machine
+    def __call__(self, record: Record, settled: Settled | None = None) -> Readiness:
+        """`settled` takes the place of what the record has."""
+        needs, machine = with_settled(needs_of(self._home, record), settled or record.settled), self.machine
         required = needs + needs.by_system.get(machine.system, Needs())
         optional = needs.optional + needs.optional_by_system.get(machine.system, Needs())
         other_systems = {
@@ -108,7 +110,8 @@ class Assessor:
         wanted: dict[str, list[str]] = defaultdict(list)
         for program in missing.programs:
             known = PROGRAMS.get(program) or PROGRAMS.get(program.split(" or ")[0], Program())
-            offers = {manager: [name] for manager, name in installers.get(program, {}).items()}
+            named = installers.get(program) or installers.get(program.split(" or ")[0], {})
+            offers = {manager: [name] for manager, name in named.items()}
             offers |= {manager: names.split() for manager, names in known._asdict().items() if names}
             if manager := next((manager for manager in managers if manager in offers), ""):
                 wanted[manager] += _plain(manager, offers[manager])
@@ -119,12 +122,12 @@ class Assessor:
             ("sudo apt install", wanted["apt"]),
             ("brew install", wanted["brew"]),
             *(("winget install --exact --id", [name]) for name in wanted["winget"]),
-            (f"{python} -m pip install", wanted["pip"] + _plain("pip", missing.packages)),
+            (f"{python} -m pip install", wanted["pip"] + _plain("pip", _first_choices(missing.packages))),
             ("npm install --global", wanted["npm"]),
             # Node looks upward from a script, so the home's root serves both memory/ and temp/.
             (
                 f"npm install --prefix {self._quoted(str(self._home.root))}",
-                _plain("npm", missing.npm_packages),
+                _plain("npm", _first_choices(missing.npm_packages)),
             ),
         ]
         return [
@@ -136,6 +139,15 @@ class Assessor:
             return shlex.quote(word)
         is_plain = re.fullmatch(r"[\w.:/\\+-]+", word, re.ASCII)
         return word if is_plain else "'" + re.sub("['‘’]", r"\g<0>\g<0>", word) + "'"
+
+
+def is_plain_name(kind: str, name: str) -> bool:
+    """Whether it may enter a command as a need of this kind."""
+    return bool(_plain("npm" if kind == "npm_packages" else "", [name]))
+
+
+def _first_choices(needs: list[str]) -> list[str]:
+    return [need.split(" or ")[0] for need in needs]
 
 
 def _plain(manager: str, names: list[str]) -> list[str]:
