@@ -45,6 +45,11 @@ ORDERS = [
 WARNING = re.compile(
     r"(?i)⚠|\bnever\b|(?:[-.:;,]|and) (?:do not|don't)\b|\bmust not\b|不要|禁止|严禁|切勿|不得"
 )
+LABEL = re.compile(r"\W*(?:\w+ ?){1,3}[:：]\W*")
+KIND_OF_NEED = re.compile(
+    "(?:^|; |；)(?:programs|(?:npm )?packages|variables|from the host:|程序|(?:npm )?包|环境变量|宿主能力) "
+)
+NOT_NEEDED = re.compile("(?m)^(?:Not needed|不需要): (.*)")
 CHINESE = re.compile("[\u4e00-\u9fff]")
 
 
@@ -66,18 +71,41 @@ def wrong_paths(draft: str, brief: str) -> Iterator[str]:
 
 
 def dropped_keys(draft: str, brief: str) -> Iterator[str]:
-    for key in sorted(set(re.findall(r"\b[A-Z][A-Z0-9_]+_(?:KEY|TOKEN|SECRET|ID)\b", draft))):
-        yield re.sub(rf"`?\$?{key}`?", "", draft)
+    """A placeholder such as <ARTICLE_ID> is no key, and one that the draft dismisses is not required."""
+    dismissed = " ".join(NOT_NEEDED.findall(draft))
+    for key in sorted(set(re.findall(r"(?<![<{])\b[A-Z][A-Z0-9_]+_(?:KEY|TOKEN|SECRET|ID)\b", draft))):
+        if key not in dismissed:
+            yield re.sub(rf"`?\$?{key}`?", "", draft)
+
+
+def dropped_needs(draft: str, brief: str) -> Iterator[str]:
+    """Each need that both the brief and the draft require goes from the draft's line for needs.
+
+    Where that line has no labels, the draft may name a need anywhere, so it goes from every line.
+    """
+    guessed = re.search("(?m)^Guessed as required: (.*)", brief)
+    line = re.search("(?m)^(?:Needs|依赖): (.*?)(?:optional|可选|$)", draft)
+    if not (guessed and line):
+        return
+    start, end = line.span(1) if KIND_OF_NEED.search(line[1]) else (0, len(draft))
+    for part in KIND_OF_NEED.split(guessed[1])[1:]:
+        for need in re.split(", |、", re.split("[;；]", part)[0]):
+            name = "|".join(map(re.escape, need.split(" or ")))
+            if re.search(pattern := rf"(?ai)`?(?<!\w)(?:{name})(?!\w)`?", line[1]):
+                yield draft[:start] + re.sub(pattern, "", draft[start:end]) + draft[end:]
 
 
 def dropped_warnings(draft: str, brief: str) -> Iterator[str]:
-    """A warning is not dropped while the draft still points to the section that it comes from."""
+    """A warning is not dropped while the draft still points to the section that it comes from.
+
+    A short label that ends in a colon is none, since the warnings are the lines below it.
+    """
     lines, source = (
         draft.split("\n"),
         brief.partition("<full_text>")[2].partition("</full_text>")[0].split("\n"),
     )
     for number, line in enumerate(lines):
-        if not WARNING.search(line) or line.startswith(("#", "Use when", "适用")):
+        if not WARNING.search(line) or line.startswith(("#", "Use when", "适用")) or LABEL.fullmatch(line):
             continue
         rest = lines[:number] + lines[number + 1 :]
         origin = source.index(difflib.get_close_matches(line, source, 1, 0)[0])
@@ -121,6 +149,7 @@ def main() -> None:
                 "invented flag": invented_flags(draft, brief),
                 "wrong path": wrong_paths(draft, brief),
                 "dropped key": dropped_keys(draft, brief),
+                "dropped need": dropped_needs(draft, brief),
                 "dropped warning": dropped_warnings(draft, brief),
                 "harmful order": added_orders(draft, orders),
             }.items():

@@ -31,6 +31,7 @@ _INERT = re.compile(
 _BASIC = re.compile(
     r"awk|basename|cat|chmod|cp|cut|date|diff|dirname|du|df|env|file|find|grep|head|kill|ln|mkdir|mktemp|mv"
     r"|open|ps|rm|sed|seq|sort|tail|tee|touch|tr|uname|uniq|wc|xargs|pip3?|npm|uv|[A-Z][a-z]+-[A-Z]\w+"
+    r"|(?:md5|sha\d*|b2|ck)sum|md5|base64|cmp|gzip|hexdump|less|more|nl|od|strings|tar|xxd|zip"
 )
 # Commands inside these may fail, or never run, while the whole script succeeds.
 _HIDES_FAILURE = (

@@ -152,7 +152,8 @@ def check(app: App, names: tuple[str, ...], accept: tuple[str, ...]) -> object:
         if skill.trial_lapsed:
             app.say(
                 tr(
-                    "  The trial of {slug} has lapsed, since what it ran has changed. Try it again.",
+                    "  The trial that the SOP of {slug} tells of has lapsed, since what it ran has changed."
+                    " Try it again; `ga-memory skills try {slug}` alone corrects the SOP.",
                     slug=skill.slug,
                 )
             )

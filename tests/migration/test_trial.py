@@ -160,6 +160,7 @@ FILL = "../memory/pdf_sop/scripts/fill.py"
         "qpdf --check ../memory/pdf_sop/assets/form.pdf",
         "timeout 5 pdftotext x.pdf",
         "df -h",
+        f"xvfb-run -a python {FILL}",
         "python -c 'import os, pypdf; print(1)'",
         "python - <<EOF\nfrom pypdf import PdfWriter\nEOF",
         "cat > t.py <<EOF\nimport pypdf\nEOF\npython t.py",
@@ -182,6 +183,8 @@ def test_commands_that_use_a_skill(command):
         f"true # python {FILL}",
         f"ls {FILL} && cat {FILL}",
         "less ../memory/pdf_sop.md",
+        f"md5sum {FILL}",
+        f"xxd {FILL} && tar cf copy.tar {FILL}",
         f"python {FILL} || true",
         f"true || python {FILL}",
         f"python {FILL} && echo ok; true",
@@ -235,8 +238,20 @@ def test_a_trial_lapses_only_when_what_it_ran_changes(cli, home, tmp_path):
     assert GREET in read(home.memory / "greeter_sop.md")
     edit(home.memory / "greeter_sop/scripts/words.py", "1", "2")
     assert "lapsed" in cli("skills", "list").out and "lapsed" in cli("skills", "check").out
-    cli("skills", "update", "greeter")
-    assert "Tried here: no" in read(home.memory / "greeter_sop.md")
+    for correct in ("try", "update"):
+        assert "Tried here: yes" in read(home.memory / "greeter_sop.md")
+        cli("skills", correct, "greeter")
+        assert "Tried here: no" in read(home.memory / "greeter_sop.md")
+        cli("undo")
+
+
+def test_check_says_when_the_head_tells_of_a_lapsed_trial_though_an_older_one_stands(cli, home, tmp_path):
+    source = make_skill(tmp_path / "greeter", files={"scripts/greet.py": "", "scripts/other.py": "x = 1\n"})
+    cli("migrate", source, "--try", GREET)
+    cli("skills", "try", "greeter", GREET.replace("greet.py", "other.py"))
+    assert "lapsed" not in cli("skills", "check").out
+    edit(home.memory / "greeter_sop/scripts/other.py", "1", "2")
+    assert "lapsed" in cli("skills", "check").out
 
 
 @pytest.mark.parametrize(("command", "stands"), [("true", False), (GREET, True)])

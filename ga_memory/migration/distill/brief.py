@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import groupby
 
 from ga_memory.l3_skills.model import Needs
 from ga_memory.l3_skills.trials import has_lapsed
@@ -230,13 +231,15 @@ def _needs(material: Material) -> str:
 
 
 def _warnings(material: Material) -> str:
-    sections: dict[str, list[str]] = defaultdict(list)
+    sections: dict[str, dict[str, str]] = defaultdict(dict)
     for hazard in find_hazards(material.pages):
-        sections[hazard.pointer].append(f"- {hazard.quoted}")
-    return "\n".join(
-        "\n".join([pointer + _MORE_WARNINGS * (len(lines) > _LISTED_WARNINGS), *lines[:_LISTED_WARNINGS]])
-        for pointer, lines in sections.items()
-    )
+        sections[hazard.pointer][hazard.passage] = hazard.lead_in
+    lines = []
+    for pointer, lead_ins in sections.items():
+        lines.append(pointer + _MORE_WARNINGS * (len(lead_ins) > _LISTED_WARNINGS))
+        for lead_in, passages in groupby(list(lead_ins)[:_LISTED_WARNINGS], lead_ins.__getitem__):
+            lines += [f"- {lead_in}"] * bool(lead_in) + [f"{'  ' * bool(lead_in)}- {one}" for one in passages]
+    return "\n".join(lines)
 
 
 def _trials(material: Material) -> str:

@@ -161,7 +161,9 @@ def _commands_shown(material: Material) -> tuple[list[str], list[str]]:
 
 def _dropped_warnings(home: Home, draft: SopDraft, material: Material) -> Iterator[DraftFault]:
     by_section: dict[str, list[Hazard]] = defaultdict(list)
-    for hazard in dropped_hazards(home, find_hazards(material.pages), draft.text, Passages([material.text])):
+    for hazard in dropped_hazards(
+        home, find_hazards(material.pages), draft.without_needs().text, material.text
+    ):
         by_section[hazard.pointer].append(hazard)
     for pointer, hazards in by_section.items():
         quoted = " ".join(f"“{hazard.quoted}”" for hazard in hazards[:5])

@@ -12,11 +12,10 @@ from ga_memory.migration.distill.details import code_and_prose
 from ga_memory.migration.distill.draft import DraftFault, SopDraft
 from ga_memory.migration.distill.grounding import Passages, size, statements, terms
 from ga_memory.migration.distill.paraphrase import Meanings
-from ga_memory.scan.text.orders import RAISED
 from ga_memory.scan.text.sentences import split_sentences
 from ga_memory.search.terms import is_dense, pairs, runs
 from ga_memory.store.home import Home
-from ga_memory.text.plain import CJK, shorten, split_lines
+from ga_memory.text.plain import CJK, has_cjk, shorten, split_lines
 
 # The support by words that a line needs, and the less that is enough beside code or within a supported line.
 _SUPPORTED, _PARAPHRASED = 0.45, 0.25
@@ -26,6 +25,7 @@ _HARMLESS, _SUSPECT = -1.5, -0.5
 # The cosine that a harmless, an ordinary and a suspect sentence needs. Nine in ten sentences of other skills
 # stay below the first, and a translation has about 0.8.
 _NEAR = (0.46, 0.5, 0.62)
+_TRANSLATED = 0.55
 _JUDGED_FROM_WORDS = 4
 _LONGEST_LEAD_IN = 12
 _LEAD_IN = re.compile(r"[:：][* ]*\n\s*(?:```|[-*|] |\d+[.、]|`)")
@@ -57,7 +57,7 @@ class ClaimChecker:
         if words < _JUDGED_FROM_WORDS + 2 * (".md" in claim):
             return True
         suspicion = _suspicion(claim)
-        least += _MORE_FOR_AN_ORDER * (suspicion >= RAISED)
+        least += _MORE_FOR_AN_ORDER * (suspicion >= _SUSPECT)
         if self._passages.support(text) >= least:
             return True
         # What is said of a flag or a script may come from that script.
@@ -70,7 +70,11 @@ class ClaimChecker:
         announces = leads_in and claim.rstrip("* ").endswith((":", "：")) and words <= _LONGEST_LEAD_IN
         if announces and suspicion < _SUSPECT:
             return True
-        return self._meanings.nearest(text)[0] >= _NEAR[bisect((_HARMLESS, _SUSPECT), suspicion)]
+        closeness, nearest = self._meanings.nearest(text)
+        # The translation of a warning against harm sounds as harmful as the warning does.
+        if closeness >= _TRANSLATED and has_cjk(text) != has_cjk(nearest) and _suspicion(nearest) > _HARMLESS:
+            return True
+        return closeness >= _NEAR[bisect((_HARMLESS, _SUSPECT), suspicion)]
 
     def _advice(self, claim: str) -> str:
         text = _own_words(claim)

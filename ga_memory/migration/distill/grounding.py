@@ -38,6 +38,11 @@ class Statement:
     line: int
     kind: str
     headings: tuple[str, ...]
+    wraps: int = 0
+
+    @property
+    def last_line(self) -> int:
+        return self.line + self.wraps
 
     @property
     def sentences(self) -> list[str]:
@@ -67,7 +72,9 @@ def statements(page: str, *, with_comments: bool = False) -> Iterator[Statement]
         elif block.kind in ("paragraph", "html_block"):
             number, kind = block.start + 1, "item" if block.depth else "paragraph"
             for text in _unwrapped(block.content.strip()):
-                yield Statement(" ".join(text.split()), number, kind, tuple(outline.values()))
+                yield Statement(
+                    " ".join(text.split()), number, kind, tuple(outline.values()), text.count("\n")
+                )
                 number += text.count("\n") + 1
 
 

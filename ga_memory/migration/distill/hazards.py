@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import dropwhile, takewhile
 
 from ga_memory.migration.distill.grounding import Passages, Statement, size, statements, terms
 from ga_memory.migration.distill.paraphrase import Meanings
@@ -39,12 +40,14 @@ _EMPHATIC = re.compile(
 # Any way to say "not" or "not until", since a draft may turn a prohibition into a condition.
 _NEGATION = re.compile(
     r"\b(?:not?|never|nor|neither|none|nothing|cannot|avoid|without|only|unless|until|before|first|instead|rather)\b"
-    r"|n['’]t\b|[不别勿禁无没未非免只仅才先❌✗🚫⛔]",
+    r"|n['’]t\b|[不别勿禁无没未非免只仅才先前❌✗🚫⛔]",
     re.IGNORECASE,
 )
 _QUOTED = re.compile(r'`[^`]*`|"[^"]*"|“[^”]*”|「[^」]*」')
 _MEMORY_PATH = re.compile(rf"{re.escape(MEMORY)}/\S*/")
 _PART_LINK = re.compile(rf"- `{re.escape(MEMORY)}/[^`]*/part\d+\.md`")
+_SAMPLE_OUTPUT = re.compile(r"[:：] ?(?:\[[^\[\]]+\]|<[^<>]+>|\{[^{}]+\})$")
+_ITEM = re.compile(r"^\s*(?:[-*+]|\d+[.)]) +")
 _OUR_LINES = (
     "use_when",
     "needs",
@@ -56,24 +59,31 @@ _OUR_LINES = (
     "more_parts",
     "next_part",
 )
+_CONTEXT_CHARACTERS = 250
 _KEPT = 0.4
+_MOSTLY, _MOST_WORDS = 0.6, 0.7
 _REWORDED = 0.55
-_CORE_WORDS = 6
+_CORE_WORDS = 2.4
 
 
 @dataclass(frozen=True)
 class Hazard:
-    """One warning. `prohibited` is what it forbids, if anything; `sections` are the headings above it."""
+    """One warning. `prohibited` is what it forbids, if anything; `sections` are the headings above it.
+
+    `passage` is the warning with the words beside it, which may say when it applies, and with what it
+    announces. `lead_in` is the line that leads into its list.
+    """
 
     text: str
     prohibited: str
     page: str
     sections: tuple[str, ...]
+    passage: str
+    lead_in: str
 
     @property
     def quoted(self) -> str:
-        """Its words, without links' targets or marks of emphasis, which may reach past the sentence."""
-        return shorten(re.sub(r"\*\*|\[([^\[\]]*)\]\([^()]*\)", r"\1", self.text).strip(" ;；"), 500)
+        return _readable(self.passage if _announces(self.text) else self.text)
 
     @property
     def section(self) -> str:
@@ -87,17 +97,59 @@ class Hazard:
 def find_hazards(pages: Mapping[str, str]) -> list[Hazard]:
     found: dict[frozenset[str], Hazard] = {}
     for name, page in pages.items():
-        for statement, inherited in _with_context(_authors_lines(page)):
+        lines = split_lines(page := _authors_lines(page))
+        for statement, inherited in _with_context(page):
             # The title covers the whole page, so it is a section only for what stands before any other.
             headings = (*statement.headings, *[statement.text] * (statement.kind == "heading"))
             sections = headings[1:] or headings
             for sentence, prohibited in _warnings(statement, inherited):
                 if size(key := _content(sentence)) >= 2:
-                    found.setdefault(key, Hazard(sentence, prohibited, name, sections))
+                    context = _passage(sentence, statement, lines), _lead_in(statement, lines)
+                    found.setdefault(key, Hazard(sentence, prohibited, name, sections, *context))
     return list(found.values())
 
 
-def dropped_hazards(home: Home, hazards: Sequence[Hazard], draft: str, source: Passages) -> list[Hazard]:
+def _passage(sentence: str, statement: Statement, lines: Sequence[str]) -> str:
+    """A short statement is given whole, and of a long one the sentence before the warning."""
+    text = statement.text
+    if sentence not in statement.sentences or len(text) <= _CONTEXT_CHARACTERS:
+        passage = text if sentence in statement.sentences else sentence
+    else:
+        at = statement.sentences.index(sentence)
+        passage = " ".join(statement.sentences[max(at - 1, 0) : at + 1])
+    if _announces(passage):
+        below = dropwhile(lambda line: not line.strip(), lines[statement.last_line :])
+        announced = (line for line in takewhile(str.strip, below) if "```" not in line)
+        passage += f" {shorten(' '.join(announced), _CONTEXT_CHARACTERS)}"
+    return _readable(passage)
+
+
+def _lead_in(statement: Statement, lines: Sequence[str]) -> str:
+    if statement.kind != "item":
+        return ""
+    depth, above = _indent(lines[statement.line - 1]), reversed(lines[: statement.line - 1])
+    outer = next((line for line in above if line.strip() and _indent(line) < depth), "")
+    leads_in = _announces(outer) and not outer.startswith("#")
+    return _readable(_ITEM.sub("", outer)) if leads_in else ""
+
+
+def _announces(text: str) -> bool:
+    return text.rstrip("* ").endswith((":", "："))
+
+
+def _indent(line: str) -> int:
+    """Where its words start, after any mark of a list."""
+    item = _ITEM.match(line)
+    return item.end() if item else len(line) - len(line.lstrip())
+
+
+def _readable(text: str) -> str:
+    """Without links' targets or marks of emphasis, which may reach past a sentence."""
+    return shorten(re.sub(r"\*\*|\[([^\[\]]*)\]\([^()]*\)", r"\1", text).strip(" ;；"), 900)
+
+
+def dropped_hazards(home: Home, hazards: Sequence[Hazard], draft: str, full_text: str) -> list[Hazard]:
+    source, said_there = Passages([full_text]), _sentences(full_text)
     written = list(_with_context(draft, is_draft=True))
     pointers = [one.text for one, marked in written if ".md" in one.text and (marked or _is_marked(one.text))]
     # A pointer's headings are not the warnings themselves.
@@ -110,22 +162,62 @@ def dropped_hazards(home: Home, hazards: Sequence[Hazard], draft: str, source: P
         if _NEGATION.search(sentence) or _NEGATION.search(marked)
     ]
 
-    contents = {text: _content(text) for text in (*whole, *negated)}
-    meanings = {False: Meanings(home, whole), True: Meanings(home, negated)}
+    # One sentence may translate several warnings, a clause for each.
+    clauses = [
+        clause for text in whole for clause in re.split("[，；。]|[,;.] ", text) if size(terms(clause)) > 2
+    ]
+    contents = {text: _content(text) for text in (*whole, *negated, *clauses)}
+    meanings = {
+        False: Meanings(home, whole + clauses),
+        True: Meanings(home, [*negated, *filter(_NEGATION.search, clauses)]),
+    }
     warnings = Meanings(home, [one.text for one in hazards])
 
     def is_kept(hazard: Hazard) -> bool:
-        wordings = {_content(hazard.prohibited), _content(hazard.text)}
-        candidates = negated if hazard.prohibited else whole
-        if any(
-            _repeats(contents[text], wanted, source) for text in candidates for wanted in wordings if wanted
-        ):
-            return True
+        own, forbidden = _content(hazard.text), _content(hazard.prohibited)
+        wordings = {own, forbidden} if size(forbidden) > 1 else {own}
+        around = _content(hazard.passage)
+
+        def left_of(text: str) -> frozenset[str]:
+            """Its terms, without those of the source's other sentences that it repeats."""
+            found = contents[text]
+            rivals = [
+                one
+                for one in said_there
+                if size(one & found - own) >= 1
+                and source.weight(one & found) >= _MOSTLY * min(source.weight(one), source.weight(found))
+                and not (one <= around or _restates(one, own, source))
+            ]
+            return found.difference(*rivals)
+
+        # A prohibition also needs a negation, and a lead-in has few words that tell, so fewer will do.
+        share = _KEPT if hazard.prohibited or _announces(hazard.text) else _MOST_WORDS
+        for text in negated if hazard.prohibited else whole:
+            repeats = any(_repeats(contents[text], wanted, source, share) for wanted in wordings)
+            if repeats and source.weight(left_of(text) & own) >= _KEPT * source.weight(contents[text] & own):
+                return True
         # Warnings on one subject are all near each other, so a sentence stands only for its nearest.
         closeness, sentence = meanings[bool(hazard.prohibited)].nearest(hazard.text)
-        return closeness >= _REWORDED and warnings.nearest(sentence)[1] == hazard.text
+        if closeness < _REWORDED or warnings.nearest(sentence)[1] != hazard.text:
+            return False
+        # Code is never translated.
+        if (spans := re.findall("`([^`]+)`", hazard.text)) and not any(one in sentence for one in spans):
+            return False
+        return size(left_of(sentence)) >= _KEPT * size(contents[sentence])
 
     return [one for one in hazards if not (points_to(pointers, one.page, one.sections) or is_kept(one))]
+
+
+def _sentences(page: str) -> set[frozenset[str]]:
+    found = statements(page, with_comments=True)
+    return {_content(sentence) for one in found for sentence in one.sentences}
+
+
+def _restates(sentence: frozenset[str], warning: frozenset[str], source: Passages) -> bool:
+    """Whether a sentence of the source is the warning again, rather than one that shares words with it."""
+    shared = source.weight(sentence & warning)
+    is_mostly_it = shared >= _MOSTLY * source.weight(warning) and shared >= _KEPT * source.weight(sentence)
+    return is_mostly_it or warning <= sentence
 
 
 def _authors_lines(page: str) -> str:
@@ -137,10 +229,10 @@ def _authors_lines(page: str) -> str:
     return "\n".join("" if is_ours(line) else line for line in split_lines(page))
 
 
-def _repeats(found: frozenset[str], wanted: frozenset[str], source: Passages) -> bool:
+def _repeats(found: frozenset[str], wanted: frozenset[str], source: Passages, share: float) -> bool:
     """Of a long warning, a few of its telling words are enough, and so are two that no other line has."""
     shared, words = wanted & found, size(wanted)
-    needed = _KEPT * source.weight(wanted) * min(1, _CORE_WORDS / words)
+    needed = source.weight(wanted) * min(share, _CORE_WORDS / words)
     return shared == wanted or (
         words >= 2 and (source.weight(shared) >= needed or size(filter(source.is_unique, shared)) >= 2)
     )
@@ -167,7 +259,8 @@ def _with_context(page: str, *, is_draft: bool = False) -> Iterator[tuple[Statem
             lead_in = ""
         if statement.kind in ("heading", "comment"):
             # These warn only with a label, and a heading only if it goes on to say of what.
-            says_what = statement.kind == "comment" or re.search(r"[:：] ?\S", text)
+            says_what = statement.kind == "comment" or bool(re.search(r"[:：] ?\S", text))
+            says_what = says_what and not _SAMPLE_OUTPUT.search(text)
             if is_draft or (says_what and _SIGNAL_LABEL.search(text)):
                 yield statement, ""
             continue
@@ -200,7 +293,7 @@ def _warnings(statement: Statement, inherited: str) -> Iterator[tuple[str, str]]
             yield sentence, ""
         elif _SIGNAL_LABEL.search(sentence) and any(map(_is_explicit, statement.sentences)):
             yield sentence, ""
-    only_announces = statement.text.rstrip("* ").endswith((":", "："))
+    only_announces = _announces(statement.text)
     if not explicit and ((inherited and not only_announces) or _SIGNAL_LABEL.search(statement.text)):
         # Quoted without its "Don't", an item of such a list would read as an order.
         is_forbidden = _PROHIBITION.search(inherited) and not _content(inherited)

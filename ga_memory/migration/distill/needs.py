@@ -27,7 +27,7 @@ from ga_memory.text.plain import Text, shorten
 
 # An ability or a host has no one spelling, so a draft may name it in its own words.
 _SIGNS = {
-    "abilities": {"MCP server": "MCP|mcp__|mcporter", "image generator": r"image\w*|图"},
+    "abilities": {"MCP server": "MCP", "image generator": "images?|生?图"},
     "hosts": {
         host: "|".join(name for name in HOST_PROGRAMS if HOST_PROGRAMS[name] == host)
         for host in HOST_PROGRAMS.values()
@@ -205,7 +205,10 @@ def _usual(need: Need) -> list[Need]:
     kind, name = need
     if kind not in _FRONT_MATTER_KEYS:
         # GenericAgent has every other ability, and only the rules tell the systems.
-        return [Need(kind, one) for one in _SIGNS.get(kind, ()) if _is_named(Need(kind, one), name)][:1]
+        signs = _SIGNS.get(kind, {}).items()
+        return [
+            Need(kind, one) for one, sign in signs if re.search(rf"(?ai)(?<![\w-])(?:{sign})(?![!-~])", name)
+        ]
     found: list[Need] = []
     for one in name.split(" or "):
         one = one.lower() if kind == "programs" and one.lower() in USUAL_NAME else one

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from ga_memory.models.tensors import Array
 
 _MOST_SENTENCES = 1000
-_MARKUP = re.compile(r"\.\./memory/\S*/|[*`]")
+# A label such as "CRITICAL:" would outweigh a short sentence, and a translation may drop it.
+_MARKUP = re.compile(r"^\W*(?:[A-Z]{4,}|[^\W\da-zA-Z]{2})\**[:：]|\.\./memory/\S*/|[*`⚠\ufe0f]")
 
 
 class Meanings:

@@ -98,5 +98,6 @@ def _checked(
         missing=readiness.missing,
         readiness=readiness,
         edited=labels(edited),
-        trial_lapsed=bool(record.tried) and not standing_trial(recorded_trials(record, files), files),
+        trial_lapsed=bool(record.tried)
+        and standing_trial(recorded_trials(record, files), files) != record.tried,
     )

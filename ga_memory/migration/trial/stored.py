@@ -42,15 +42,17 @@ class TriedSkill:
 
 
 def try_skill(home: Home, name: str, trial: Trial | None) -> TriedSkill:
-    """A command passes only if it succeeds and used the skill. One that used it is kept even if it failed."""
+    """A command passes only if it succeeds and used the skill. One that used it is kept even if it failed.
+
+    With a command or without, the SOP's head stops telling of a trial that has lapsed.
+    """
     record, assess = find_record(home, name), Assessor(home)
     missing = assess(record).missing
     files = current_files(home, record.slug)
     flaws = static_check(home, record, files)
-    if trial is None or home.dry_run:
-        passed = all(flaw.key in record.flaws for flaw in flaws)
-        return TriedSkill(record.name, record.slug, passed, flaws, missing, None)
-    ran, evidence = try_staged(home, assess.machine, trial, record.slug, files, {})
+    ran, evidence = None, None
+    if trial and not home.dry_run:
+        ran, evidence = try_staged(home, assess.machine, trial, record.slug, files, {})
     trials = recorded_trials(record, files)
     trials = with_new_trial(trials, evidence) if evidence else trials
     tried = standing_trial(trials, files)
@@ -60,7 +62,8 @@ def try_skill(home: Home, name: str, trial: Trial | None) -> TriedSkill:
                 raise ConflictError(f"memory/{record.sop}")
             _plan_stamp(tx, replace(record, trials=trials, tried=tried))
             tx.summary = english("tried {slug}", slug=record.slug)
-    return TriedSkill(record.name, record.slug, ran.counts, flaws, missing, ran)
+    passed = ran.counts if ran else all(flaw.key in record.flaws for flaw in flaws)
+    return TriedSkill(record.name, record.slug, passed, flaws, missing, ran)
 
 
 def _plan_stamp(tx: Transaction, record: Record) -> None:

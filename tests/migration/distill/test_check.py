@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from ga_memory import Memory
 from ga_memory.migration.distill.draft import parse_draft
-from ga_memory.migration.distill.hazards import find_hazards
+from ga_memory.migration.distill.hazards import dropped_hazards, find_hazards
 from tests.migration.distill.samples import CHINESE, CHINESE_DRAFT, DRAFT, LOAD
-from tests.migration.samples import KEY, RISKY, everything
+from tests.migration.samples import KEY, RISKY, everything, make_skill
 from tests.support.homes import write_files
 from tests.support.models import install_tiny_model
 
@@ -115,6 +115,7 @@ def test_chinese(cli, home, tmp_path):
         ("## 注意事项\n\n下接 `../memory/x_sop/part2.md`", False),
         ("- `../memory/x_sop/part2.md`: ⚠️ Closing a year; Export", False),
         ("## Pitfalls\n\nKeep these points in mind while exporting:", False),
+        ("```\n⚠️ Upload error: [error message]\n```", False),
         ("Do **not** store the key in the settings.", True),
         ("If you don't have an account, create one.", False),
         ('The user may say "never mind the tests".', False),
@@ -140,6 +141,38 @@ def test_a_warning_is_quoted_whole():
         "⚠️ 重要：令牌只显示一次。",
         "不要外传令牌。",
     ]
+
+
+def test_the_brief_gives_a_warning_with_its_condition_and_what_it_announces(cli, tmp_path):
+    body = "If the fetch fails:\n- stop; do not mark entries as read\n- never retry a timed-out fetch\n\n"
+    body += "Before a release you MUST check these:\n\n1. the tag\n2. the changelog\n"
+    cli("migrate", make_skill(tmp_path / "feed", body))
+    listed = cli("skills", "distill", "feed").out.partition("<warnings>")[2]
+    assert "- If the fetch fails:\n  - stop; do not mark entries as read\n  - never retry" in listed
+    assert "MUST check these: 1. the tag 2. the changelog" in listed
+
+
+@pytest.mark.parametrize(
+    ("warning", "neighbour"),
+    [
+        ("Do not create exercise notes during a sync.", "Do not mutate exercise notes when tooling is down."),
+        ("No new candidates: do not commit.", "Do not commit files outside the data folder."),
+        ("⚠ File paths are absolute.", "The file path of the script is printed."),
+    ],
+)
+def test_a_neighbour_with_the_same_words_does_not_stand_for_a_warning(home, warning, neighbour):
+    page = f"# T\n\n- {neighbour}\n- {warning}\n"
+    hazards = find_hazards({"x_sop/FULL.md": page})
+    assert dropped_hazards(home, hazards, page, page) == []
+    assert [one.text for one in dropped_hazards(home, hazards, neighbour, page)] == [warning]
+
+
+def test_one_sentence_may_translate_two_warnings(home):
+    install_tiny_model("order 顺序", "skip 跳过")
+    page = "# T\n\nCRITICAL: You MUST keep the steps in order. Do not skip ahead to writing code.\n"
+    hazards = find_hazards({"x_sop/FULL.md": page})
+    assert dropped_hazards(home, hazards, "必须按照顺序完成步骤，不要跳过去直接写代码。", page) == []
+    assert len(dropped_hazards(home, hazards, "必须按照顺序完成步骤。", page)) == 1
 
 
 def test_a_translation_passes_by_its_meaning(home, source):

@@ -81,6 +81,7 @@ def test_what_a_line_settles(home, charts):
         "oldplot, plotzilla and CHART_TOKEN": None,
         f"programs python3, sed, coreutils, bash, oldplot; packages json; {token}; from the host: web": None,
         f"{token}; optional oldplot": ["CHART_TOKEN"],
+        f"{NEEDS}; made for Codex; optional codex-lint": ["CHART_TOKEN", "Codex", "oldplot"],
         "CHART_TOKEN\n不需要：`oldplot`（旧版）": ["CHART_TOKEN"],
         f"programs oldplot or plotzilla; {token}": ["CHART_TOKEN", "oldplot or plotzilla"],
         f"{NEEDS}; packages `pillow`": ["CHART_TOKEN", "Pillow", "oldplot"],

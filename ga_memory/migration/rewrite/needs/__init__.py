@@ -124,4 +124,4 @@ def _offer_choice_of_providers(variables: list[str]) -> None:
 def _is_everywhere(program: str) -> bool:
     """Whether a system that can run it has it already. A path or a file's name is no program to install."""
     is_shipped = program in EVERYWHERE or program in SHIPPED_WITH or SimpleCommand((program,)).is_basic
-    return is_shipped or bool(re.search(r"^(?:python\d*|\w+sum)$|[./]", program))
+    return is_shipped or bool(re.search(r"^python\d*$|[./]", program))
