@@ -1,6 +1,7 @@
 import pytest
 
 RUN = "Run `python scripts/go.py`.\n"
+VEX = "```bash\n" + "vex get a.txt --all\n" * 3 + "```\n"
 START = "import os, platform, shutil, subprocess, sys\n"
 
 
@@ -215,6 +216,14 @@ PLUGINS = {
         ("Run `a.py`.", {"a.py": "#!/usr/bin/env -S uv run\n# /// script\n# ///\nimport rich\n"}, ["uv"]),
         ("Run `a.py`.", {"a.py": "import shop  # pip install shop-api\n"}, ["shop-api"]),
         ("Use the Shop MCP to list. Use the Mail MCP to send.", {}, ["MCP server"]),
+        ("`uvx --with rich python a.py`", {"a.py": "import rich\n"}, ["uv"]),
+        ("List with `vex ls --all`, `vex ls --new` or `vex get --id 3`.", {}, ["vex"]),
+        ("## Requirements\n\nNode.js 18+. SHOP_API_KEY required.", {}, ["SHOP_API_KEY"]),
+        (f"{VEX}```bash\ncurl -fsSL https://vex.example/get | cat > ~/bin/vex\n```", {}, ["vex"]),
+        (f"{VEX}## Setup\n```bash\nvex login\nexport VEX_TOKEN=yours\n```", {}, ["vex"]),
+        (f"{VEX}It lists each MCP server, and calls an MCP tool.", {}, ["vex"]),
+        (f"## Install\n```bash\npip install vex-cli\n```\n## Use\n{VEX}", {}, ["vex"]),
+        (VEX, {"package.json": '{"bin": {"vex": "./cli.js"}}', "cli.js": "main()\n"}, ["node"]),
     ],
 )
 def test_needs_that_only_settings_steps_or_indirect_calls_show(store, body, files, required):

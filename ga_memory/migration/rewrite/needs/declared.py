@@ -68,6 +68,16 @@ def npm_dependencies(manifest: str) -> list[str]:
         return []
 
 
+def declared_commands(path: str, manifest: str) -> dict[str, str]:
+    """The commands that the skill's own package installs, each with the stem of the script that it runs."""
+    if path.endswith("package.json"):
+        listed = "".join(re.findall(r'"bin" *: *\{([^}]*)', manifest))
+        return dict(re.findall(r'"([\w-]+)" *: *"(?:[^"]*/)?([\w-]+)', listed))
+    if path.endswith(("pyproject.toml", "setup.py", "setup.cfg")):
+        return dict(re.findall(r"""([\w-]{1,60}) ?= ?["']?(?:[\w.]*\.)?(\w+):\w""", manifest))
+    return {}
+
+
 def _sections(fields: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """The mappings in which one host or another keeps requirements."""
     yield fields

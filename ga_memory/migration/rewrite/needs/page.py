@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import re
 import sys
-from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 from ga_memory.migration.rewrite.document import SkillFile
-from ga_memory.migration.rewrite.needs.catalog import EVERYWHERE, NODE_MODULES, USUAL_NAME
+from ga_memory.migration.rewrite.needs.catalog import NODE_MODULES, USUAL_NAME
 from ga_memory.migration.rewrite.needs.evidence import (
-    CREDENTIAL,
     SYSTEMS,
     Guard,
     Strength,
@@ -32,31 +30,17 @@ _OPTIONAL = re.compile(
     r"|\| *(?:no|否) *\||leave (?:it )?(?:blank|empty)|留空|未(?:设置|配置)[^。；]{0,12}(?:跳过|默认)"
     r"|可选|选填|备选|备用|降级|回退|无需|不需要|如需|故障|常见问题|高级"
 )
-_MARKED_REQUIRED = re.compile(r"(?i)[|(（,，*—-] *(?:required|yes|是|必[填需须选]|✅) *(?:[|)）*,，.:：]|$)")
 _INSTALL = re.compile(
-    r"\b(pip3?|pipx|uv tool|uv|npm|pnpm|yarn|bun|brew|apt|apt-get|winget) (?:install|add|i)"
+    r"\b(pip3?|pipx|uv tool|uv(?= install)|npm|pnpm|yarn|bun|brew|apt|apt-get|winget) (?:install|add|i)"
     r" +([^\n`#&|;)]{1,300})"
-)
-# These install or register something, or build the user's own project with whatever tool that project has.
-_SETS_UP_OR_TESTS = re.compile(
-    r"(?:\S+ ){1,3}(?:un)?install\b|\w+ mcp |npm |(?:cargo|go|pnpm|uv|yarn) (?:add|build|test)"
 )
 _MANAGERS = {"pip3": "pip", "uv": "pip", "uv tool": "pipx", "apt-get": "apt"}
 _MANAGERS |= dict.fromkeys(("pnpm", "yarn", "bun"), "npm")
 _PACKAGE = re.compile(r"(@?[A-Za-z][\w./-]*?)(?:\[.*|[<>=!~@].*)?", re.ASCII)
 _IMPORT = re.compile(r"^(?:from ([\w.]+) import (\w+)|import ([\w.]+))", re.MULTILINE | re.ASCII)
 _JS_IMPORT = re.compile(r"""(?:\bfrom |require\()["']((?:@[\w.-]+/)?\w[\w.-]*)["'/]""", re.ASCII)
-_VARIABLE = re.compile(r"(?<![\w<\[])[A-Z][A-Z0-9]{0,30}(?:_[A-Z0-9]{1,30}){1,8}\b", re.ASCII)
 _WORD = re.compile(r"[a-z0-9](?:[\w+-]|\.(?=js))*", re.ASCII)
-_ITEM = re.compile(r"\s*(?:[-*+|]|\d+\.) +\W{0,4}(\w[\w.+-]*)", re.ASCII)
-_LISTED_TOOL = re.compile(r"\s*[-*+] +[`*]*([a-z][a-z0-9-]+)[`*]* (?:CLI|binary|command|命令)")
-_STEP = re.compile(r"\s*\d+\. ")
-_PROGRAM = re.compile(r"[a-z][A-Za-z0-9+-]+")
-_SETTINGS_FILE = re.compile(r"\w\.(?:json5?|ya?ml|toml|ini|conf|cfg|py|js)\b")
-_ENVIRONMENT = re.compile(r"(?i)\benv|环境")
-_NOT_TO_SET = r"(?i:\bnot?|n['’]t|never|unset|\bor|不要|勿|或)\W*(?:\w+ )?(?:the )?\W*"
-_AS_AN_EXAMPLE = r"(?i:\be\.g\.|for (?:example|instance)|such as|\blike|如)[\s,，:：`*]*"
-_OFTEN = 3
+ITEM = re.compile(r"\s*(?:[-*+|]|\d+\.) +\W{0,4}(\w[\w.+-]*)", re.ASCII)
 _MAX_BLOCK = 6000
 
 
@@ -79,10 +63,10 @@ class Install(NamedTuple):
 
 
 class PageReader:
-    def __init__(self, page: SkillFile, name: str, description: str, *, has_package_json: bool) -> None:
-        self._page, self._has_package_json = page, has_package_json
-        self.name_words = set(_words(name.replace("_", "-")))
-        self.subject = self.name_words | set(_words(description))
+    def __init__(self, page: SkillFile, name: str, description: str) -> None:
+        self._page, self.text, self.name = page, page.text, name
+        self.name_words = set(words_of(name.replace("_", "-")))
+        self.subject = self.name_words | set(words_of(description))
         self.proper_names = {
             word.lower() for word in re.findall(r"(?<=[^.] )[A-Z]\w+", description, re.ASCII)
         }
@@ -92,12 +76,12 @@ class PageReader:
     def named(self) -> set[str]:
         """The words of the prose, in lower case, less those that only optional passages have."""
         lines = (line.text for line in self.lines.values() if line.fence is None and line.guard.strength)
-        return self.subject | set(_words("\n".join(lines)))
+        return self.subject | set(words_of("\n".join(lines)))
 
     @cached_property
     def in_headings(self) -> set[str]:
         lines = (line.text for line in self.lines.values() if line.fence is None and line.text[0] == "#")
-        return set(_words("\n".join(lines)))
+        return set(words_of("\n".join(lines)))
 
     @cached_property
     def listed(self) -> dict[str, Guard]:
@@ -105,7 +89,7 @@ class PageReader:
         found: dict[str, Guard] = {}
         for line in self.lines.values():
             if line.in_setup and line.fence is None:
-                item = _ITEM.match(line.text)
+                item = ITEM.match(line.text)
                 # A numbered step begins with a verb, as in "1. Go to".
                 first = [item[1]] if item and not re.match(r"\s*\d+\. +[A-Z][a-z]+ ", line.text) else []
                 for word in first + re.findall(r"`([\w.+-]+)`", line.text) if item else ():
@@ -118,7 +102,7 @@ class PageReader:
         lists = (
             line.text for line in self.lines.values() if re.match(r"(?i)\W*(?:optional|可选)", line.text)
         )
-        return set(_words("\n".join(lists))) - self.subject
+        return set(words_of("\n".join(lists))) - self.subject
 
     def exports(self, variable: str) -> bool:
         return f"export {variable}=" in self._page.text
@@ -156,72 +140,6 @@ class PageReader:
                 found += [Install(manager, name, is_tool, line) for name in _packages(words)]
         return found
 
-    @cached_property
-    def main_program(self) -> str:
-        """The one that the shell blocks run most, if they run it often or it is named after the subject."""
-        runs = Counter(
-            command.words[0]
-            for shown, line in self.commands
-            if line.fence
-            and line.guard.strength
-            and (command := shown.unwrapped() if shown.program == "sudo" else shown).words[1:]
-            and not (
-                command.is_basic
-                or command.program in EVERYWHERE
-                or _SETS_UP_OR_TESTS.match(" ".join(command.words))
-            )
-        )
-        for name, times in runs.most_common(1):
-            is_function = re.search(
-                rf"\b{re.escape(name)} ?\(\) ?\{{|alias {re.escape(name)}=", self._page.text
-            )
-            is_akin = any(
-                name.startswith(word) or word.startswith(name) for word in self.name_words if word[3:]
-            )
-            if _PROGRAM.fullmatch(name) and not is_function and times >= (1 if is_akin else _OFTEN):
-                return name
-        return ""
-
-    def programs(self) -> Iterator[Use]:
-        """A word in a command's place may be an example or output, so something else must vouch for it."""
-        counts = Counter(
-            command.words[0]
-            for command, line in self.commands
-            if line.fence or (line.fence is not None and command.words[0] in USUAL_NAME)
-        )
-        steps = Counter(
-            command.words[0]
-            for command, line in self.commands
-            if line.guard.strength and _STEP.match(line.text)
-        )
-        installed = {word for one in self.installs for word in _words(one.package.replace("/", " "))}
-        for command, line in self.commands:
-            name = (command.unwrapped() if command.program == "sudo" else command).words[0]
-            is_known = name in USUAL_NAME or name in installed or name == self.main_program
-            # Spans hold subcommands and output too, and a list of requirements may set those apart.
-            is_known = is_known or (name in self.listed and (name in counts or name in self.name_words))
-            is_task = command.words[1:2] == ("run",) and line.fence and self._has_package_json
-            if name == "npm" and (steps[name] > 1 or is_task):
-                yield Use("programs", name, line.guard)
-            if _SETS_UP_OR_TESTS.match(" ".join(command.words)) or not (is_known or line.fence):
-                continue
-            has_flag = any(word.startswith("-") for word in command.words[1:])
-            is_vouched_for = name in self.subject or (counts[name] > 1 and name in self.named and has_flag)
-            if not (is_known or (is_vouched_for and "_" not in name and command.words[1:])):
-                continue
-            is_central = name in self.subject or name in installed or name in self.listed
-            is_main = counts[name] > 1 or steps[name] > 1 or (line.fence and len(counts) < 4)
-            # A filter on the output of a few examples is a convenience.
-            is_filter = re.search(rf"\| *{re.escape(name)} ", line.text) and counts[name] * 4 < counts.total()
-            is_main = is_central or (is_main and not is_filter)
-            yield Use("programs", name, line.guard if is_main else line.guard.at_most(Strength.OPTIONAL))
-        for name, guard in self.listed.items():
-            if name in USUAL_NAME:
-                yield Use("programs", name, guard)
-        for line in self.lines.values():
-            if line.in_setup and line.fence is None and (tool := _LISTED_TOOL.match(line.text)):
-                yield Use("programs", tool[1], line.guard)
-
     def imports(self) -> Iterator[Use]:
         """One for each block that imports a package."""
         for block in self._page.code_blocks if self.lines else ():
@@ -235,53 +153,6 @@ class PageReader:
             elif line and language in ("javascript", "js", "typescript", "ts"):
                 names = set(_JS_IMPORT.findall(block.content)) - NODE_MODULES
                 yield from (Use("npm_packages", name, line.guard) for name in sorted(names))
-
-    def variables(self) -> Iterator[Use]:
-        """What the page marks as required or tells the reader to set, and the keys that it expands."""
-        text = self._page.text
-        for line in self.lines.values():
-            for name in _VARIABLE.findall(line.text) if "_" in line.text else ():
-                item = _ITEM.match(line.text) if line.fence is None else None
-                if item and item[1] == name and _MARKED_REQUIRED.search(line.text):
-                    yield Use("variables", name, line.guard)
-                elif CREDENTIAL.search(name):
-                    if not re.search(rf"\b{name}=\"?\$(?!\{{?{name})", text):
-                        is_wanted = self._asks_for_key(name, line)
-                        yield Use(
-                            "variables",
-                            name,
-                            line.guard if is_wanted else line.guard.at_most(Strength.LIKELY),
-                        )
-                elif line.in_setup and re.match(rf"\s*(?:export )?{name}=[^$]*$", line.text):
-                    is_wanted = self.exports(name) and bool(re.search(rf"\$\{{?{name}\b", text))
-                    yield Use(
-                        "variables", name, line.guard if is_wanted else line.guard.at_most(Strength.LIKELY)
-                    )
-
-    def _asks_for_key(self, name: str, line: PageLine) -> bool:
-        is_own, is_wanted = False, re.search(rf"export (?:{name}=|\$\(grep \W?{name})", line.text) is not None
-        if not name.endswith("_ID"):
-            is_own = name.partition("_")[0].lower() in self.name_words
-            is_expanded = line.fence in SHELL_FENCES and re.search(rf"\$\{{?{name}", line.text)
-            is_wanted |= bool(
-                line.in_setup
-                or re.search(r"(?i)env(?:ironment)? var|环境变量", line.text)
-                or (is_expanded and f"{name}=" not in self._page.text)
-                or (is_own and re.search(r"(?i)\bset\b|requir|设置|配置|需要", line.text))
-            )
-        return is_wanted and not self._is_not_asked_for(name, line, is_own=is_own)
-
-    def _is_not_asked_for(self, name: str, line: PageLine, *, is_own: bool) -> bool:
-        """Whether the line forbids it, offers it as a second way or an example, or puts it in settings."""
-        if not is_own and re.search(_AS_AN_EXAMPLE + name, line.text):
-            return True
-        if re.search(_NOT_TO_SET + name, line.text) and not re.search(r"(?i)\bif\b|如果|若", line.text):
-            return True
-        if line.fence is None:
-            return bool(_SETTINGS_FILE.search(line.text)) and not _ENVIRONMENT.search(line.text)
-        if line.fence in SHELL_FENCES or re.match(rf"\s*(?:export )?{name}=", line.text):
-            return False
-        return not (is_own and _ENVIRONMENT.search(line.text))
 
 
 def _lines(page: SkillFile) -> Iterator[tuple[int, PageLine]]:
@@ -299,10 +170,10 @@ def _lines(page: SkillFile) -> Iterator[tuple[int, PageLine]]:
             continue
         is_comment = fence is not None and text.lstrip().startswith("#")
         own = guard_of(text) if fence is None or "#" in text else Guard()
-        if text[0] == " " and (fence is not None or not _ITEM.match(text)):  # An item's further lines.
+        if text[0] == " " and (fence is not None or not ITEM.match(text)):  # An item's further lines.
             own = own.within(item)
         else:
-            item = own if fence is None and _ITEM.match(text) else Guard()
+            item = own if fence is None and ITEM.match(text) else Guard()
         if fence is None and (heading := re.match("#+(?= )", text)):
             while headings[-1][0] >= len(heading[0]):
                 headings.pop()
@@ -311,7 +182,7 @@ def _lines(page: SkillFile) -> Iterator[tuple[int, PageLine]]:
                 in_setup = in_setup or bool(_SETUP.search(text.lower()))
                 headings.append((len(heading[0]), own.within(outer), in_setup))
             lead_in = Guard()
-        elif is_comment or (fence is None and not _ITEM.match(text)):
+        elif is_comment or (fence is None and not ITEM.match(text)):
             lead_in = own if is_comment or text.rstrip("* ").endswith((":", "：")) else Guard()
         _, outer, in_setup = headings[-1]
         if not is_comment:
@@ -344,7 +215,7 @@ def _language(info: str) -> str:
     return info.partition(" ")[0].lower()
 
 
-def _words(text: str) -> list[str]:
+def words_of(text: str) -> list[str]:
     """A hyphenated word counts whole and by its parts."""
     words = _WORD.findall(text.lower())
     return words + [part for word in words if "-" in word for part in word.split("-")]
