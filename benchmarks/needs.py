@@ -63,7 +63,7 @@ def required_by(skill: Path) -> Needs:
 
 def settled_in(home: Path) -> dict[Path, Needs]:
     assess = Assessor(Home(home, dry_run=True))
-    return {Path(one.origin.root): assess(one).required for one in assess.records if one.distilled}
+    return {Path(one.origin.location): assess(one).required for one in assess.records if one.distilled}
 
 
 def main() -> None:

@@ -61,16 +61,18 @@ _SKILL_RULES = """\
 - The agent works in `temp/`, so give a skill's file its whole path, `{memory}/{slug}_sop/…`.
 - Settle the needs. Required is what a machine must have for the typical task by the skill's default route:
   the programs that its steps or main scripts run, the libraries that they import (by the name to install),
-  and the keys or addresses with no default. A command that pip or npm installs is a program. A tool's manual
-  requires that tool; a guide for the user's own project requires nothing. Not required: what only an example,
-  option, side script, fallback, test or installation uses, what `npx` or `uv run` fetches (require node or
-  uv), Python, shells, coreutils, the skill's own files. Give a host only if no other agent can use the skill.
+  and the keys or addresses with no default. A command that pip or npm installs is a program: give the command
+  alone, without its package. A tool's manual requires that tool; a guide for the user's own project requires
+  nothing. Not required: what only an example, option, side script, fallback, test or installation uses, what
+  `npx` or `uv run` fetches (require node or uv), a key where a login command is the main way, Python, shells,
+  coreutils, the skill's own files and commands. Give a host only if no other agent can use the skill.
 - The needs below are a program's guess, wrong one time in four. Add what it missed. Give each guess on the
   `{needs_label}` line, or dismiss it on the `{not_needed}` line, which is not stored. Leave out empty
   parts, and write `{needs_label} {nothing}` if all are. `a or b` is a choice, and remarks go in brackets.
   Say when each other key that is listed applies or where it is kept, or dismiss it too.
-- Keep every warning that is listed below. Keep the gravest in words. For the rest,
-  a line may point to their sections: ⚠ Before <the step>, read `<page>` § <heading>; <heading>
+- Keep every warning that is listed below: the gravest in their own key words, and the rest by a line that
+  points to their sections: ⚠ {before} `<page>` § <heading>; <heading>
+  Point likewise to a listed line that warns of nothing, or that contradicts another.
 - Do not repair a command that looks faulty. Use a trial's form of it if one passed. Otherwise leave it out,
   or copy it as it is and end it with the comment `# {doubtful}`.
 - Point to a page or section for what does not fit, saying when to read it. Lines for the source, the trial
@@ -109,6 +111,7 @@ def write_brief(
         memory=MEMORY,
         slug=material.slug,
         doubtful="存疑" if words.chinese else "doubtful",
+        before=("Before <the step>, read", "<某一步>前，读")[words.chinese],
         needs_label=words.needs.format("").strip(),
         not_needed=_NOT_NEEDED[words.chinese],
         nothing=("nothing", "无")[words.chinese],

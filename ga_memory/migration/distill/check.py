@@ -32,6 +32,7 @@ MAX_LINES = 70
 MAX_TOKENS = 2500
 _LEAST_WORDS = 20
 _STEP_KEPT = 0.5
+_STEP = re.compile(r"(?m)^\d+[.、] ?\D")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f]")
 _LONGEST_HEAD_LINE = 400
 
@@ -131,7 +132,7 @@ def _dropped_work(draft: SopDraft, material: Material) -> Iterator[DraftFault]:
     scripts, commands = _commands_shown(material)
     if not material.record or any(name in draft.body for name in scripts or commands):
         return
-    numbered = (terms(line) for line in split_lines(material.text) if re.match(r"\d+[.、] ?\D", line))
+    numbered = (terms(line) for line in split_lines(material.text) if _STEP.match(line))
     steps, written = [step for step in numbered if size(step) > 2], terms(draft.body)
     kept = [step for step in steps if size(step & written) >= _STEP_KEPT * size(step)]
     has_code = any(one.kind == "fence" for one in blocks(draft.body))
@@ -140,7 +141,7 @@ def _dropped_work(draft: SopDraft, material: Material) -> Iterator[DraftFault]:
         yield DraftFault(
             "empty", 0, tr("The draft gives none of the commands that do the work: {names}.", names=names)
         )
-    elif len(steps) > 2 and not (kept or has_code):
+    elif len(steps) > 2 and not (kept or has_code or len(_STEP.findall(draft.body)) > 2):
         yield DraftFault("empty", 0, tr("The draft gives none of the source's numbered steps."))
 
 

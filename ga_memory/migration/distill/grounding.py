@@ -65,7 +65,7 @@ def statements(page: str, *, with_comments: bool = False) -> Iterator[Statement]
         elif block.kind == "table":
             for number in range(block.start + 2, block.end):
                 yield Statement(lines[number].strip(" |"), number + 1, "row", tuple(outline.values()))
-        elif block.kind == "fence" and with_comments:
+        elif block.kind == "fence" and with_comments and block.info not in ("markdown", "md"):
             for number in range(block.start + 1, min(block.end, len(lines))):
                 if comment := _COMMENT.search(lines[number]):
                     yield Statement(comment[1].strip(), number + 1, "comment", tuple(outline.values()))

@@ -30,7 +30,8 @@ _SIGNAL = (
 )
 _SIGN = re.compile("[⚠🚨⛔🚫‼❗]")
 _SIGNAL_LABEL = re.compile(
-    rf"^\W*(?:{_SIGNAL})(?:\w{{0,2}}| notes?)(?:\W{{0,3}}[:：!！\]】]|\W*$)|{_SIGN.pattern}", re.IGNORECASE
+    rf"^[^\w`]*(?:{_SIGNAL})(?:\w{{0,2}}| notes?)(?:\W{{0,3}}[:：!！\]】]|\W*$)|{_SIGN.pattern}",
+    re.IGNORECASE,
 )
 _SIGNAL_HEADING = re.compile(rf"(?<![a-z])(?:{_SIGNAL})s?(?![a-z])|{_SIGN.pattern}", re.IGNORECASE)
 _EMPHATIC = re.compile(
@@ -47,6 +48,7 @@ _QUOTED = re.compile(r'`[^`]*`|"[^"]*"|“[^”]*”|「[^」]*」')
 _MEMORY_PATH = re.compile(rf"{re.escape(MEMORY)}/\S*/")
 _PART_LINK = re.compile(rf"- `{re.escape(MEMORY)}/[^`]*/part\d+\.md`")
 _SAMPLE_OUTPUT = re.compile(r"[:：] ?(?:\[[^\[\]]+\]|<[^<>]+>|\{[^{}]+\})$")
+_ASIDE = re.compile(r" [—–-] |——| \| |[，(（]")
 _ITEM = re.compile(r"^\s*(?:[-*+]|\d+[.)]) +")
 _OUR_LINES = (
     "use_when",
@@ -174,9 +176,11 @@ def dropped_hazards(home: Home, hazards: Sequence[Hazard], draft: str, full_text
     warnings = Meanings(home, [one.text for one in hazards])
 
     def is_kept(hazard: Hazard) -> bool:
-        own, forbidden = _content(hazard.text), _content(hazard.prohibited)
-        wordings = {own, forbidden} if size(forbidden) > 1 else {own}
-        around = _content(hazard.passage)
+        own, around = _content(hazard.text), _content(hazard.passage)
+        # Its point is what it forbids, or else comes before the examples and reasons.
+        point = _content(hazard.prohibited or _ASIDE.split(hazard.text)[0])
+        wordings = {own, point} if size(point) > 1 else {own}
+        wordings |= {around} if _announces(hazard.text) else set()
 
         def left_of(text: str) -> frozenset[str]:
             """Its terms, without those of the source's other sentences that it repeats."""
@@ -193,6 +197,10 @@ def dropped_hazards(home: Home, hazards: Sequence[Hazard], draft: str, full_text
         # A prohibition also needs a negation, and a lead-in has few words that tell, so fewer will do.
         share = _KEPT if hazard.prohibited or _announces(hazard.text) else _MOST_WORDS
         for text in negated if hazard.prohibited else whole:
+            if size(point) > 2 and source.weight(contents[text] & point) >= _MOST_WORDS * source.weight(
+                point
+            ):
+                return True
             repeats = any(_repeats(contents[text], wanted, source, share) for wanted in wordings)
             if repeats and source.weight(left_of(text) & own) >= _KEPT * source.weight(contents[text] & own):
                 return True
@@ -253,13 +261,17 @@ def _spaced(text: str) -> str:
 def _with_context(page: str, *, is_draft: bool = False) -> Iterator[tuple[Statement, str]]:
     """Each statement, with the heading or lead-in, such as "Never:", that makes it a warning."""
     lead_in, follows_lead_in = "", False
-    for statement in statements(page, with_comments=True):
+    found = list(statements(page, with_comments=True))
+    for statement, after in zip(found, [*found[1:], None], strict=False):
         text = statement.text
         if statement.kind == "heading":
             lead_in = ""
         if statement.kind in ("heading", "comment"):
-            # These warn only with a label, and a heading only if it goes on to say of what.
-            says_what = statement.kind == "comment" or bool(re.search(r"[:：] ?\S", text))
+            # These warn only with a label, and a heading only if it says of what and no prose below does.
+            is_explained = after and after.kind in ("paragraph", "item") and not _announces(after.text)
+            says_what = statement.kind == "comment" or bool(
+                re.search(r"[:：] ?\S", text) and not is_explained
+            )
             says_what = says_what and not _SAMPLE_OUTPUT.search(text)
             if is_draft or (says_what and _SIGNAL_LABEL.search(text)):
                 yield statement, ""
@@ -285,7 +297,7 @@ def _warnings(statement: Statement, inherited: str) -> Iterator[tuple[str, str]]
         if sentence.endswith(("?", "？")):
             continue
         if prohibition := _PROHIBITION.search(unquoted):
-            clause = re.split(r" [—–-] |——| \| |[，(（]", sentence[prohibition.end() :])[0]
+            clause = _ASIDE.split(sentence[prohibition.end() :])[0]
             explicit = True
             yield sentence, clause if _content(clause) else sentence
         elif _EMPHATIC.search(unquoted):

@@ -167,6 +167,21 @@ def test_a_neighbour_with_the_same_words_does_not_stand_for_a_warning(home, warn
     assert [one.text for one in dropped_hazards(home, hazards, neighbour, page)] == [warning]
 
 
+@pytest.mark.parametrize(
+    "page",
+    ["- `warning`: a message of the log\n", "```markdown\n## 🚨 Silent mode: always keep to it\n```\n"],
+)
+def test_code_and_templates_warn_of_nothing(page):
+    assert find_hazards({"x_sop/FULL.md": f"# T\n\n{page}"}) == []
+
+
+def test_a_warning_is_kept_without_its_examples(home):
+    page = "# T\n\nYou MUST name the designer or studio — say Pentagram grid rather than plain grid layout.\n"
+    hazards = find_hazards({"x_sop/FULL.md": page})
+    assert dropped_hazards(home, hazards, "Name the designer or studio.", page) == []
+    assert dropped_hazards(home, hazards, "Draw the layout.", page) == hazards != []
+
+
 def test_one_sentence_may_translate_two_warnings(home):
     install_tiny_model("order 顺序", "skip 跳过")
     page = "# T\n\nCRITICAL: You MUST keep the steps in order. Do not skip ahead to writing code.\n"
