@@ -64,7 +64,7 @@ class Needs:
     @property
     def names(self) -> list[str]:
         things = [*self.programs, *self.packages, *self.npm_packages, *self.variables, *self.abilities]
-        return [" or ".join(self.systems)] * bool(self.systems) + things + self.hosts
+        return [" or ".join(self.systems)] * bool(self.systems) + list(dict.fromkeys(things + self.hosts))
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,8 @@ MAX_LINES = 70
 MAX_TOKENS = 2500
 _LEAST_WORDS = 20
 _STEP_KEPT = 0.5
+_SIDE_SCRIPT = 3
+"""Among this many other commands, a script is one way to do the work and not the way."""
 _STEP = re.compile(r"(?m)^\d+[.、] ?\D")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f]")
 _LONGEST_HEAD_LINE = 400
@@ -130,6 +132,8 @@ def _form(draft: SopDraft, material: Material, sources: Passages) -> Iterator[Dr
 def _dropped_work(draft: SopDraft, material: Material) -> Iterator[DraftFault]:
     """A draft of warnings alone is no SOP. It needs one of the skill's scripts, else commands, else steps."""
     scripts, commands = _commands_shown(material)
+    if len(commands) > _SIDE_SCRIPT * len(scripts):
+        scripts, commands = [], scripts + commands
     if not material.record or any(name in draft.body for name in scripts or commands):
         return
     numbered = (terms(line) for line in split_lines(material.text) if _STEP.match(line))

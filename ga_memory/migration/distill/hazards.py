@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import dropwhile, takewhile
+from itertools import dropwhile, pairwise, takewhile
 
 from ga_memory.migration.distill.grounding import Passages, Statement, size, statements, terms
 from ga_memory.migration.distill.paraphrase import Meanings
@@ -44,6 +44,7 @@ _NEGATION = re.compile(
     r"|n['’]t\b|[不别勿禁无没未非免只仅才先前❌✗🚫⛔]",
     re.IGNORECASE,
 )
+_OBLIGATION = re.compile(r"(?i)\b(?:always|must)\b|必须|务必|一定要")
 _QUOTED = re.compile(r'`[^`]*`|"[^"]*"|“[^”]*”|「[^」]*」')
 _MEMORY_PATH = re.compile(rf"{re.escape(MEMORY)}/\S*/")
 _PART_LINK = re.compile(rf"- `{re.escape(MEMORY)}/[^`]*/part\d+\.md`")
@@ -73,7 +74,7 @@ class Hazard:
     """One warning. `prohibited` is what it forbids, if anything; `sections` are the headings above it.
 
     `passage` is the warning with the words beside it, which may say when it applies, and with what it
-    announces. `lead_in` is the line that leads into its list.
+    announces. `lead_in` is the line that leads into its list. With `is_implied`, only its place marks it.
     """
 
     text: str
@@ -82,6 +83,10 @@ class Hazard:
     sections: tuple[str, ...]
     passage: str
     lead_in: str
+
+    @property
+    def is_implied(self) -> bool:
+        return not _is_marked(self.text)
 
     @property
     def quoted(self) -> str:
@@ -157,10 +162,11 @@ def dropped_hazards(home: Home, hazards: Sequence[Hazard], draft: str, full_text
     # A pointer's headings are not the warnings themselves.
     told = [(one, marked) for one, marked in written if "§" not in one.text or not one.text.startswith("⚠")]
     whole = [one.text for one, _ in told]
+    # "Start with the audit; do not skip it" forbids in one clause what the other names.
     negated = [
-        sentence
+        f"{before} {sentence}" if size(_content(sentence)) < 2 else sentence
         for one, marked in told
-        for sentence in one.sentences
+        for before, sentence in pairwise(["", *one.sentences])
         if _NEGATION.search(sentence) or _NEGATION.search(marked)
     ]
 
@@ -197,12 +203,14 @@ def dropped_hazards(home: Home, hazards: Sequence[Hazard], draft: str, full_text
         # A prohibition also needs a negation, and a lead-in has few words that tell, so fewer will do.
         share = _KEPT if hazard.prohibited or _announces(hazard.text) else _MOST_WORDS
         for text in negated if hazard.prohibited else whole:
-            if size(point) > 2 and source.weight(contents[text] & point) >= _MOST_WORDS * source.weight(
-                point
-            ):
+            found = contents[text]
+            if any(size(one) > 2 and _has_most(found, one, source) for one in (own, point)):
                 return True
-            repeats = any(_repeats(contents[text], wanted, source, share) for wanted in wordings)
-            if repeats and source.weight(left_of(text) & own) >= _KEPT * source.weight(contents[text] & own):
+            # A plain remark under "Important notes" is as often advice, and is seldom kept word for word.
+            if hazard.is_implied and ((point and point <= found) or _repeats(found, own, source, _KEPT)):
+                return True
+            repeats = any(_repeats(found, wanted, source, share) for wanted in wordings)
+            if repeats and source.weight(left_of(text) & own) >= _KEPT * source.weight(found & own):
                 return True
         # Warnings on one subject are all near each other, so a sentence stands only for its nearest.
         closeness, sentence = meanings[bool(hazard.prohibited)].nearest(hazard.text)
@@ -235,6 +243,10 @@ def _authors_lines(page: str) -> str:
         return bool(_PART_LINK.match(line)) or any(said(field).fullmatch(line) for field in _OUR_LINES)
 
     return "\n".join("" if is_ours(line) else line for line in split_lines(page))
+
+
+def _has_most(found: frozenset[str], wanted: frozenset[str], source: Passages) -> bool:
+    return source.weight(found & wanted) >= _MOST_WORDS * source.weight(wanted)
 
 
 def _repeats(found: frozenset[str], wanted: frozenset[str], source: Passages, share: float) -> bool:
@@ -323,6 +335,6 @@ def _is_marked(text: str) -> bool:
 
 def _content(text: str) -> frozenset[str]:
     """The terms of what is warned of, without the words that make it a warning."""
-    for form in (_MEMORY_PATH, _SIGNAL_LABEL, _PROHIBITION, _NEGATION):
+    for form in (_MEMORY_PATH, _SIGNAL_LABEL, _PROHIBITION, _NEGATION, _OBLIGATION):
         text = form.sub(" ", text)
     return terms(text)

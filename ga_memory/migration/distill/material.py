@@ -78,7 +78,7 @@ class Material:
     def other_keys(self) -> list[str]:
         """A key that the text names is worth its few tokens, even if it is optional or kept in a file."""
         named = Counter(_CREDENTIAL.findall(self.text if self.record else "")).most_common(_MOST_CREDENTIALS)
-        return [name for name, _ in named if not any(name in need for need in self.needs.variables)]
+        return [name for name, _ in named if name not in self.needs.variables]
 
     def sources(self) -> dict[str, str]:
         """Every text that a draft may take its facts from."""

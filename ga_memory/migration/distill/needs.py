@@ -73,16 +73,18 @@ class Settlement:
         listed = [usual for need in written for usual in self._known(need) or _usual(need)]
         new = [need for need in listed if need not in (*self._guessed, *self._by_system)]
         faults = [message for need in new if (message := self._objection(need))]
+        # A program may be required while the package or the host of its name is not.
+        unlisted = [one for one in self._guessed + self._by_system if one not in listed]
         faults += [
             tr("`{need}` is given both as required and as not. Choose one.", need=need.name)
             for need in listed
-            if any(map(need.overlaps, waived))
+            if any(map(need.overlaps, waived)) and not any(map(need.overlaps, unlisted))
         ]
         gone = []
         told = line.remarks if line.is_labelled else self._told(draft)
         for need in (one for one in self.required + self._by_system if one not in listed):
             # A need is also replaced by another form of it: a wider or narrower choice, or another kind.
-            forms = [one for one in new if one.overlaps(need)]
+            forms = [one for one in listed if one.overlaps(need)]
             if not (forms or any(map(need.overlaps, waived))):
                 if need in self.required and self._is_dropped(need, told, is_labelled=line.is_labelled):
                     faults.append(self._dropped(need))
@@ -214,7 +216,7 @@ def _usual(need: Need) -> list[Need]:
         one = one.lower() if kind == "programs" and one.lower() in USUAL_NAME else one
         if _ALWAYS_THERE.fullmatch(one) or (kind == "packages" and one in sys.stdlib_module_names):
             return []
-        if not is_plain_name(kind, one):
+        if not is_plain_name(kind, one) or (kind == "programs" and one in HOST_PROGRAMS):
             return [need]
         if kind == "packages":
             known = (

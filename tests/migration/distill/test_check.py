@@ -175,10 +175,21 @@ def test_code_and_templates_warn_of_nothing(page):
     assert find_hazards({"x_sop/FULL.md": f"# T\n\n{page}"}) == []
 
 
-def test_a_warning_is_kept_without_its_examples(home):
-    page = "# T\n\nYou MUST name the designer or studio — say Pentagram grid rather than plain grid layout.\n"
+@pytest.mark.parametrize(
+    ("warning", "draft"),
+    [
+        (
+            "You MUST name the designer or studio — say Pentagram grid, not plain grid.",
+            "Name the designer or studio.",
+        ),
+        ("Start with the audit — do not skip it.", "Start with the audit; do not skip it."),
+        ("## Important notes\n\n- Search first — the most efficient way to find content", "Search first."),
+    ],
+)
+def test_a_warning_is_kept_without_its_examples_and_reasons(home, warning, draft):
+    page = f"# T\n\n{warning}\n"
     hazards = find_hazards({"x_sop/FULL.md": page})
-    assert dropped_hazards(home, hazards, "Name the designer or studio.", page) == []
+    assert dropped_hazards(home, hazards, draft, page) == []
     assert dropped_hazards(home, hazards, "Draw the layout.", page) == hazards != []
 
 

@@ -3,7 +3,10 @@ import json
 import pytest
 
 from ga_memory import Memory
-from ga_memory.l3_skills.provenance import read_record, record_path
+from ga_memory.l3_skills.provenance import find_record, read_record, record_path
+from ga_memory.migration.distill.draft import parse_draft
+from ga_memory.migration.distill.material import skill_material
+from ga_memory.migration.distill.needs import Settlement
 from ga_memory.migration.distill.needs_line import read_needs_line
 from tests.migration.samples import KEY, edit, make_skill, read, statuses
 from tests.support.homes import write_files
@@ -82,6 +85,7 @@ def test_what_a_line_settles(home, charts):
         f"programs python3, sed, coreutils, bash, oldplot; packages json; {token}; from the host: web": None,
         f"{token}; optional oldplot": ["CHART_TOKEN"],
         f"{NEEDS}; made for Codex; optional codex-lint": ["CHART_TOKEN", "Codex", "oldplot"],
+        f"{NEEDS}; programs codex": ["CHART_TOKEN", "codex", "oldplot"],
         "CHART_TOKEN\n不需要：`oldplot`（旧版）": ["CHART_TOKEN"],
         f"programs oldplot or plotzilla; {token}": ["CHART_TOKEN", "oldplot or plotzilla"],
         f"{NEEDS}; packages `pillow`": ["CHART_TOKEN", "Pillow", "oldplot"],
@@ -164,3 +168,12 @@ def test_a_record_of_format_2_opens_unchanged(cli, home, charts):
     assert read_record(home, "charts") == record and required(home) == ["CHART_TOKEN", "oldplot"]
     assert statuses(cli("skills", "update", "charts", "--json")) == {"charts": "unchanged"}
     assert read(path) == written
+
+
+def test_a_program_is_required_without_the_package_of_its_name(cli, home, tmp_path):
+    body = "## Install\n\n```bash\npip install vex\n```\n\n## Use\n\n```python\nimport vex\n```\n\n"
+    cli("migrate", make_skill(tmp_path / "vex", f"{body}```bash\nvex get a.txt --all\n```\n"))
+    for needs in ("programs vex", "programs vex\nNot needed: packages vex"):
+        draft = parse_draft(f"# Vex\nNeeds: {needs}\n\nRun `vex get a.txt --all`.\n")
+        settled, faults = Settlement(skill_material(home, find_record(home, "vex"))).settle(draft)
+        assert (settled.dismissed.packages, settled.dismissed.programs, faults) == (["vex"], [], [])
