@@ -141,9 +141,11 @@ def _value_after_label(match: re.Match[str], name: str, before: str) -> Iterator
     if not value.isascii() or "..." in match[group] or (spoken and name == "PASS"):
         return
     is_host = not match["sign"] and value.startswith("@")  # As in 用户:密码@localhost.
+    is_pattern = not match["sign"] and re.match(r"\|[a-z]+\|", value)  # As in (密码|secret|token).
     is_plist_key = name == "KEY" and compiled(_PLIST_VALUE).match(match.string, match.end())
     if (
         is_host
+        or is_pattern
         or is_plist_key
         or _is_call(match, group)
         or not is_literal(value)

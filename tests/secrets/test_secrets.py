@@ -125,6 +125,7 @@ INNOCENT = [
     "DB_PASSWORD=password123",
     "password: mypassword",
     "mysql://用户:密码@localhost:3306/db",
+    "/(password|密码|secret|openid|ou_[0-9a-f]{8,})/i",
     "postgres://app:password123@localhost/db",
     'api_key = "your-api-key"',
     'token = "test-token-123"',
