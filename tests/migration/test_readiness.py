@@ -1,4 +1,5 @@
 import json
+import os
 import shlex
 
 import pytest
@@ -122,3 +123,11 @@ def test_an_empty_template_is_not_stored(cli, tmp_path, home):
         "terse": "migrated",
     }
     assert not list(home.memory.glob("blank*"))
+
+
+def test_chrome_is_found_under_the_names_that_its_installers_give_it(home, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(machine, "_CHROME", ("google-chrome",))
+    assert not machine.Machine(home).has_program("chrome")
+    (tmp_path / f"google-chrome{'.exe' * (os.name == 'nt')}").touch(0o755)
+    assert machine.Machine(home).has_program("chrome")

@@ -19,6 +19,11 @@ from ga_memory.store.home import Home
 
 _SYSTEM = {"darwin": "macOS", "win32": "Windows", "linux": "Linux"}.get(sys.platform, sys.platform)
 _OWN_INTERPRETERS = ("{}/bin/python", "{}/Scripts/python.exe")
+# Scripts look for the browser where its installers put it, which is seldom on the path under this name.
+_CHROME = (
+    *("google-chrome", "chromium-browser", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"),
+    *(f"%{root}%/Google/Chrome/Application/chrome.exe" for root in ("PROGRAMFILES", "LOCALAPPDATA")),
+)
 # The working folder, which may be a skill's, is taken off the path before anything is imported from it.
 _QUESTION = (
     "import sys; paths = sys.path[:] = list(filter(None, sys.path)); "
@@ -54,6 +59,8 @@ class Machine:
         return Path(os.path.abspath(next(usable, sys.executable)))
 
     def has_program(self, name: str) -> bool:
+        if name == "chrome" and any(self._which(os.path.expandvars(path)) for path in _CHROME):
+            return True
         # Windows has a `convert` of its own, for file systems.
         return bool(self._which(name)) and (name, self.system) != ("convert", "Windows")
 

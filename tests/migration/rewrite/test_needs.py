@@ -223,6 +223,12 @@ PLUGINS = {
         (f"{VEX}## Setup\n```bash\nvex login\nexport VEX_TOKEN=yours\n```", {}, ["vex"]),
         (f"{VEX}It lists each MCP server, and calls an MCP tool.", {}, ["vex"]),
         (f"## Install\n```bash\npip install vex-cli\n```\n## Use\n{VEX}", {}, ["vex"]),
+        ("## Setup\n`npm install zod`\n```ts\nimport { z } from 'zod'\n```\n`npx tsc --noEmit`", {}, []),
+        (f"{VEX}Each step invokes the `vex` skill.", {}, []),
+        ("```bash\ncurl -s https://shop.example/bin/list\n```", {}, ["curl"]),
+        ("Run `a.sh`.", {"a.sh": 'if [ -n "$1" ]; then jq . "$1"; fi\n'}, ["jq"]),
+        ("Run `a.py`.", {"a.py": "start(['--remote-debugging-port=9'])\n"}, ["chrome or chromium"]),
+        ("Run `a.py`.\n```\nME_AT=your@mail\n```", {"a.py": START + "os.getenv('ME_AT')"}, ["ME_AT"]),
         (VEX, {"package.json": '{"bin": {"vex": "./cli.js"}}', "cli.js": "main()\n"}, ["node"]),
     ],
 )

@@ -20,6 +20,9 @@ PROGRAMS = {
     "bash": Program("", "bash", "bash", "Git.Git"),
     "bun": Program("bunx", "", "oven-sh/bun/bun", "Oven-sh.Bun"),
     "cargo": Program("rustc", "cargo", "rust", "Rustlang.Rustup"),
+    "chrome or chromium": Program(
+        "google-chrome chromium-browser", "chromium", "google-chrome", "Google.Chrome"
+    ),
     "curl": Program("", "curl", "curl", "cURL.cURL"),
     "deno": Program("", "", "deno", "DenoLand.Deno"),
     "docker": Program("docker-compose", "docker.io", "docker", "Docker.DockerDesktop"),
@@ -80,7 +83,7 @@ EVERYWHERE = frozenset(
     install jobs killall less let local logger lsof man mapfile md5 md5sum more nice nl nohup nproc od
     pacman paste pgrep pipx pkill popd printenv pushd py python python3 readarray readlink readonly
     realpath return rev rmdir sh shasum shift shopt shuf split start stty sudo sync sysctl tac tar time
-    timeout top tput trap tree ulimit umask unzip uptime uuidgen wait whoami winget xxd
+    timeout top tput trap tree ulimit umask unlink unzip uptime uuidgen wait whoami winget xxd
     yes yum zip zipinfo zsh case do done elif else esac fi for if then until while""".split()  # noqa: SIM905
 )
 

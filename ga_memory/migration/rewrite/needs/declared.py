@@ -30,9 +30,11 @@ def declared_needs(fields: dict[str, Any]) -> Needs:
 
     # One of these is enough, so they count as one need.
     either = [" or ".join(names) for section in sections if (names := _names(section.get("anyBins")))]
+    # At the top, `commands` are the skill's own.
+    commands = [name for section in sections[1:] for name in _names(section.get("commands"))]
     systems = map(str.lower, declared("os", "platforms"))
     return Needs(
-        programs=declared("bins", "commands") + either,
+        programs=list(dict.fromkeys(declared("bins") + commands + either)),
         packages=declared("packages", "pip"),
         npm_packages=declared("npm"),
         variables=declared("env", "env_vars", "primaryEnv", "required_environment_variables"),

@@ -12,7 +12,7 @@ from ga_memory.migration.rewrite.needs.abilities import HOST_PROGRAMS, host_uses
 from ga_memory.migration.rewrite.needs.catalog import USUAL_NAME
 from ga_memory.migration.rewrite.needs.declared import declared_installers, declared_needs
 from ga_memory.migration.rewrite.needs.entry_points import EntryPoints
-from ga_memory.migration.rewrite.needs.evidence import KINDS, Guard, Strength, Use
+from ga_memory.migration.rewrite.needs.evidence import CREDENTIAL, KINDS, Guard, Strength, Use
 from ga_memory.migration.rewrite.needs.packages import Packages
 from ga_memory.migration.rewrite.needs.page import PageReader
 from ga_memory.migration.rewrite.needs.programs import main_program, page_programs, subject_programs
@@ -42,17 +42,21 @@ class Finder:
 
     def found(self) -> Iterator[Use]:
         in_scripts = self._packages.resolved(self._scripts.uses(self._entries.guards))
-        on_page = [*page_variables(self._page, self._main), *sample_settings(self._files)]
+        on_page = [*page_variables(self._page, self._main), *sample_settings(self._page, self._files)]
         asked = {use.name for use in on_page if use.guard.strength}
         waived = {use.name for use in on_page} - asked
         read = {use.name for use in in_scripts if use.kind == "variables"}
+        shown = [
+            *self._page_programs(),
+            *self._packages.on_page(in_scripts),
+            *(use for use in on_page if use.guard.strength == Strength.REQUIRED and use.name not in read),
+        ]
+        limit = Strength.OPTIONAL if self._is_guide() else Strength.REQUIRED
         uses = [
             *self._entries.runners(),
             *(self._confirmed(use, asked, waived) for use in in_scripts),
-            *self._page_programs(),
-            *self._packages.on_page(in_scripts),
+            *(use._replace(guard=use.guard.at_most(limit)) for use in shown),
             *self._packages.in_manifests(),
-            *(use for use in on_page if use.guard.strength == Strength.REQUIRED and use.name not in read),
         ]
         uses = [use for use in uses if not (self._is_own(use) or self._packages.is_provided(use))]
         if not any(use.kind == "programs" and use.name in ("bun", "deno") for use in uses):
@@ -92,10 +96,17 @@ class Finder:
             is_used = path in reached or posixpath.basename(path) in text
             yield Use("variables", name, Guard(Strength.REQUIRED if is_used else Strength.OPTIONAL))
 
+    def _is_guide(self) -> bool:
+        """Whether the page adds libraries to the user's own project, which brings its own tools."""
+        run = {self._files[path].kind for path, guard in self._entries.guards.items() if guard == Guard()}
+        added = {one.package for one in self._page.installs if one.manager == "npm" and not one.is_tool}
+        return run <= {"shell"} and any(use.name in added for use in self._page.imports())
+
     def _is_own(self, use: Use) -> bool:
         """Whether the skill provides the variable or the command."""
         if use.kind == "variables":
-            return use.name in self._scripts.defined and not self._page.exports(use.name)
+            is_computed = f"{use.name}=$(" in self._page.text and not CREDENTIAL.search(use.name)
+            return (is_computed or use.name in self._scripts.defined) and not self._page.exports(use.name)
         return use.kind == "programs" and any(use.name == posixpath.basename(path) for path in self._files)
 
     def _confirmed(self, use: Use, asked: set[str], waived: set[str]) -> Use:
@@ -122,6 +133,7 @@ class Finder:
         """Where the front matter lists the programs, the page adds only its main one as required."""
         limit = Strength.OPTIONAL if self.front_matter.programs else Strength.REQUIRED
         for use in page_programs(self._page, self._main, has_package_json="package.json" in self._files):
-            if use.name != "bash" and not self._entries.is_own_command(use.name):
+            is_skill = f"`{use.name}` skill" in self._page.text and use.name != self._page.name
+            if not (use.name == "bash" or is_skill or self._entries.is_own_command(use.name)):
                 is_main = use.name == self._main and use.name in USUAL_NAME
                 yield use if is_main else use._replace(guard=use.guard.at_most(limit))

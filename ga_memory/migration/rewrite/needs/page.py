@@ -150,7 +150,7 @@ class PageReader:
                 for module in {module.split(".")[0]: module for module in sorted(modules)}.values():
                     if module.split(".")[0] not in sys.stdlib_module_names:
                         yield Use("packages", module, line.guard)
-            elif line and language in ("javascript", "js", "typescript", "ts"):
+            elif line and language in ("javascript", "js", "jsx", "typescript", "ts", "tsx"):
                 names = set(_JS_IMPORT.findall(block.content)) - NODE_MODULES
                 yield from (Use("npm_packages", name, line.guard) for name in sorted(names))
 

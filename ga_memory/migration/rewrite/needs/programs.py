@@ -22,7 +22,7 @@ _STEP = re.compile(r"\s*\d+\. ")
 _PROGRAM = re.compile(r"[a-z][A-Za-z0-9+-]+")
 _OFTEN, _SIDE_SHARE = 3, 4
 _GETS_A_PROGRAM = re.compile(
-    r"git clone http|\| *(?:sudo (?:-\w+ )?)?(?:ba|z)?sh\b|/bin/|\.(?:deb|rpm|dmg|pkg)\b"
+    r"git clone http|\| *(?:sudo (?:-\w+ )?)?(?:ba|z)?sh\b|(?:-o|>) ?[^\s:]*/bin/|\.(?:deb|rpm|dmg|pkg)\b"
 )
 _SYSTEM_INSTALL = (
     r"\b(?:brew|apt|apt-get|dnf|yum|snap|choco|scoop|winget|go|cargo) install (?:-\S+ )*(?:\S+/)?"
@@ -130,7 +130,7 @@ def subject_programs(page: PageReader, files: Mapping[str, SkillFile], main: str
     libraries |= {use.name.partition(".")[0].lower() for use in page.imports()}
     # Beside a program of its name, the word is that program's product or package.
     words = page.subject - (page.name_words if main else set())
-    for word in sorted(words - libraries - {"skill", "skills"}):
+    for word in sorted(words - libraries - {"skill", "skills", "cli"}):
         text = f"{prose}\n{code}" if word in page.name_words else setup
         if len(word) > 2 and word in text.lower() and not re.search(rf"import {re.escape(word)}\b", code):
             is_a_name = word in page.name_words or word in USUAL_NAME or word in page.proper_names

@@ -136,6 +136,8 @@ class ScriptReader:
                 if starts_processes:
                     unit.uses += [Use("programs", name, guard) for name in _LAUNCH.findall(text)]
                 unit.uses += _variables(text, scope.guard, demanded, script.text)
+            if "--remote-debugging-port" in text:
+                unit.uses.append(Use("programs", "chrome", guard))
             probed = [first or second for first, second in _PROBE.findall(text)]
             if not re.search(r"[\"']: |^(?:print|echo)", text):  # A status report decides nothing.
                 self._probed.update(probed)
@@ -267,7 +269,9 @@ def _shell_uses(
         and "_" not in command[1]
         and (not outline.is_garbled or command[1] in USUAL_NAME or text.startswith("-", command.end()))
     ):
-        yield Use("programs", command[1], guard)
+        # Shell scripts do most of their work in branches. One that has another way looks for the program.
+        is_plain = guard.strength == Strength.LIKELY and command[1] in USUAL_NAME
+        yield Use("programs", command[1], guard._replace(strength=Strength.REQUIRED) if is_plain else guard)
     for name, operator in _SHELL_VARIABLE.findall(text):
         if re.search(
             rf"\b{name}\+?=(?![\"']?\$\{{?{name}\b(?!:?-[^}}$]))|\{{{name}:="

@@ -14,6 +14,7 @@ from ga_memory.shell import SHELL_FENCES
 _MARKED_REQUIRED = re.compile(r"(?i)[|(（,，*—-] *(?:required|yes|是|必[填需须选]|✅) *(?:[|)）*,，.:：]|$)")
 _VARIABLE = re.compile(r"(?<![\w<\[])[A-Z][A-Z0-9]{0,30}(?:_[A-Z0-9]{1,30}){1,8}\b", re.ASCII)
 _SETTINGS_FILE = re.compile(r"\w(?<![Nn]ode)\.(?:json5?|ya?ml|toml|ini|conf|cfg|py|js)\b")
+_OFTEN = 4
 _ENVIRONMENT = re.compile(r"(?i)\benv|环境")
 _NOT_TO_SET = r"(?i:\bnot?|n['’]t|never|unset|\bor|不要|勿|或)\W*(?:\w+ )?(?:the )?\W*"
 _AS_AN_EXAMPLE = r"(?i:\be\.g\.|for (?:example|instance)|such as|\blike|如)[\s,，:：`*]*"
@@ -22,7 +23,7 @@ _AS_AN_EXAMPLE = r"(?i:\be\.g\.|for (?:example|instance)|such as|\blike|如)[\s,
 def page_variables(page: PageReader, main: str) -> Iterator[Use]:
     """What the page marks as required or tells the reader to set, and the keys that it expands."""
     text = page.text
-    # A program that can log in keeps its own credentials.
+    # A program that can log in keeps its own credentials, unless the page dwells on the key.
     logs_in = any(
         command.program == main and line.guard.strength and {"login", "auth"} & set(command.words[1:3])
         for command, line in page.commands
@@ -34,7 +35,9 @@ def page_variables(page: PageReader, main: str) -> Iterator[Use]:
                 yield Use("variables", name, line.guard)
             elif CREDENTIAL.search(name):
                 if not re.search(rf"\b{name}=\"?\$(?!\{{?{name})", text):
-                    is_wanted = not logs_in and _asks_for_key(page, name, line)
+                    is_wanted = _asks_for_key(page, name, line) and not (
+                        logs_in and text.count(name) < _OFTEN
+                    )
                     yield Use(
                         "variables",
                         name,
@@ -45,8 +48,12 @@ def page_variables(page: PageReader, main: str) -> Iterator[Use]:
                 yield Use("variables", name, line.guard if is_wanted else line.guard.at_most(Strength.LIKELY))
 
 
-def sample_settings(files: Mapping[str, SkillFile]) -> Iterator[Use]:
-    """A sample `.env` asks for its blanks as the page would. The scripts must confirm them."""
+def sample_settings(page: PageReader, files: Mapping[str, SkillFile]) -> Iterator[Use]:
+    """A sample `.env`, on the page or beside it, asks for its blanks. The scripts must confirm them."""
+    for line in page.lines.values():
+        if line.fence is not None:
+            for name, _ in settings_to_fill_in(line.text):
+                yield Use("variables", name, line.guard.at_most(Strength.LIKELY))
     for path, file in files.items():
         if re.search(r"\benv[._-](?:example|sample|template)$", path):
             for name, comments in settings_to_fill_in(file.text):
