@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ga_memory.api.migration import Finding, Flaw, Needs, Outcome, Ran, Readiness, Remark, describe
 from ga_memory.cli.command import App
@@ -112,6 +112,15 @@ def show_readiness(app: App, readiness: Readiness) -> None:
         app.say(tr("  It cites these migrated skills: {present}", present=", ".join(present)))
     if absent := [skill.name for skill in readiness.skills if not skill.sop]:
         app.say(tr("  It cites these skills, which are not migrated: {absent}", absent=", ".join(absent)))
+
+
+def show_guessed(app: App, verdicts: Iterable[Readiness]) -> None:
+    if any(one.is_guess and one.verdict != "ready" for one in verdicts):
+        advice = tr(
+            "Until a skill is distilled, its needs are a guess that often lists too much."
+            " `ga-memory skills distill NAME` has a model settle them."
+        )
+        app.say(Styled(advice, "dim"))
 
 
 def show_trial(app: App, ran: Ran) -> None:

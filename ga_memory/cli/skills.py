@@ -89,7 +89,7 @@ def list_(app: App) -> object:
 def show(app: App, name: str) -> object:
     """Show a skill's origin, needs, local edits, and what the rewrite remarked."""
     from ga_memory.api.migration import describe
-    from ga_memory.cli.migration_output import show_readiness, show_remarks
+    from ga_memory.cli.migration_output import show_guessed, show_readiness, show_remarks
 
     skill = app.memory().skills.show(name)
     untried = tr("lapsed: what the trial ran has changed") if skill.lapsed else tr("not yet")
@@ -120,6 +120,7 @@ def show(app: App, name: str) -> object:
     }
     app.table([Styled(label, "bold"), value] for label, value in facts.items() if value)
     show_readiness(app, skill.readiness)
+    show_guessed(app, [skill.readiness])
     show_remarks(app, skill.remarks, 20)
     if skill.verdict != "pass":
         app.say(
@@ -157,6 +158,7 @@ def check(app: App, names: tuple[str, ...], accept: tuple[str, ...]) -> object:
                     slug=skill.slug,
                 )
             )
+    output.show_guessed(app, (skill.readiness for skill in checked))
     failed = sum(not skill.ok for skill in checked)
     if len(checked) != 1:
         app.say(

@@ -94,7 +94,8 @@ class Readiness:
     """Whether a skill will work on this machine. `summary` is the verdict in words.
 
     `missing` is the part of `required` that was not found, and `commands` would install it. `optional` was
-    not found either, but the skill works without it. `other_systems` is what only those use.
+    not found either, but the skill works without it. `other_systems` is what only those use. With
+    `is_guess`, rules found the needs, and no writer of a distilled SOP has settled them.
     """
 
     verdict: ReadinessVerdict
@@ -105,6 +106,7 @@ class Readiness:
     other_systems: dict[str, Needs]
     commands: list[str]
     skills: list[CitedSkill]
+    is_guess: bool = True
 
 
 @dataclass(frozen=True)

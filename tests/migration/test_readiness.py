@@ -46,6 +46,8 @@ def test_every_command_gives_the_verdict(cli, tmp_path):
     shown = cli("skills", "check").out
     assert "ok team: tied to Claude Code (SendMessage)" in shown
     assert "-m pip install zorplib" in shown
+    assert shown.count("its needs are a guess") == 1
+    assert "a guess" not in cli("skills", "check", "plain").out
     assert "Ready: 1. Needing something: 1. Tied to another host: 1." in shown
 
 

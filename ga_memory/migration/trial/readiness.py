@@ -97,6 +97,7 @@ class Assessor:
             other_systems=other_systems,
             commands=[] if missing.systems else self._commands(missing, needs.installers),
             skills=[CitedSkill(name, self._sops.get(name)) for name in needs.skills],
+            is_guess=not (settled or record.distilled),
         )
 
     def _commands(self, missing: Needs, installers: dict[str, dict[str, str]]) -> list[str]:
