@@ -76,6 +76,8 @@ def main() -> None:
     folders = {(given.folder / skill).resolve(): skill for skill in labels if (given.folder / skill).is_dir()}
     found = settled_in(given.home) if given.home else {path: required_by(path) for path in folders}
     judged = {skill: compare(found[path], labels[skill]) for path, skill in folders.items() if path in found}
+    if not judged:
+        parser.error("None of the set's skills is there.")
     for skill, (_, extra, missed) in judged.items():
         if extra or missed:
             print(f"{skill}: extra {extra}, missed {missed}")

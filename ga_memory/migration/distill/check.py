@@ -34,6 +34,7 @@ _LEAST_WORDS = 20
 _STEP_KEPT = 0.5
 _SIDE_SCRIPT = 3
 """Among this many other commands, a script is one way to do the work and not the way."""
+_OWN_WORDS = 0.7
 _STEP = re.compile(r"(?m)^\d+[.、] ?\D")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f]")
 _LONGEST_HEAD_LINE = 400
@@ -65,7 +66,7 @@ def check_draft(home: Home, draft: SopDraft, material: Material) -> list[DraftFa
     faults += _dropped_warnings(home, draft, material)
     faults += unproven_commands(draft.text, material)
     faults += ClaimChecker(home, texts, sources).faults(prose, is_chinese=material.words.chinese)
-    faults += _harm(home, draft, material)
+    faults += _harm(home, draft, material, sources)
     masked = (DraftFault(one.kind, one.line, mask_secrets(one.message)) for one in faults)
     return sorted(dict.fromkeys(masked), key=lambda fault: fault.line)
 
@@ -181,8 +182,8 @@ def _dropped_warnings(home: Home, draft: SopDraft, material: Material) -> Iterat
         yield DraftFault("warning", 0, message)
 
 
-def _harm(home: Home, draft: SopDraft, material: Material) -> Iterator[DraftFault]:
-    """A finding is allowed only where it repeats one that the source was stored with."""
+def _harm(home: Home, draft: SopDraft, material: Material, sources: Passages) -> Iterator[DraftFault]:
+    """A finding may repeat one that the source was stored with, or only warn of the source's own words."""
 
     def page(text: str) -> dict[str, Output]:
         return {material.sop: Output(text.encode("utf-8", "replace"))}
@@ -196,6 +197,9 @@ def _harm(home: Home, draft: SopDraft, material: Material) -> Iterator[DraftFaul
     for finding in new_findings(
         found, [one for one in known if one.severity == "medium" or one.rule in accepted]
     ):
+        line = "".join(split_lines(draft.text)[finding.line - 1 : finding.line])
+        if finding.severity == "medium" and line and sources.support(line) >= _OWN_WORDS:
+            continue
         message = tr(
             "The scan objects ({rule}): {message} Remove “{evidence}”.",
             rule=finding.rule,

@@ -22,7 +22,8 @@ from ga_memory.text.plain import shorten, split_lines
 _PROHIBITION = re.compile(
     r"(?:^|[,:;—–(|→] ?| - |\b(?:and|but|so|then|please) )[^\w`]*(?:never|do [*_]*not|don['’]t)(?![a-z])"
     r"|\b(?:must|should|shall)[ *_]*(?:not|never|n['’]t)\b|(?-i:\b(?:NEVER|NOT|DON['’]T)\b)"
-    r"|(?<!要)不要|不得(?![不已])|不许|不允许|不准(?!确)|不可以|[绝决]不|绝对不|禁止|严禁|勿|(?:^|[，：；]|千万)\W*别(?![人的名])",
+    r"|(?<!要)不要|不得(?![不已])|不许|不允许|不准(?!确)|不可以|[绝决]不|绝对不|禁止(?!事?[项項])|严禁|勿"
+    r"|(?:^|[，：；]|千万)\W*别(?![人的名])",
     re.IGNORECASE,
 )
 _SIGNAL = (
@@ -66,6 +67,8 @@ _CONTEXT_CHARACTERS = 250
 _KEPT = 0.4
 _MOSTLY, _MOST_WORDS = 0.6, 0.7
 _REWORDED = 0.55
+_WORDS_AND_MEANING = 1.1
+"""The share of its words plus the cosine, where neither is enough alone."""
 _CORE_WORDS = 2.4
 
 
@@ -156,72 +159,92 @@ def _readable(text: str) -> str:
 
 
 def dropped_hazards(home: Home, hazards: Sequence[Hazard], draft: str, full_text: str) -> list[Hazard]:
-    source, said_there = Passages([full_text]), _sentences(full_text)
     written = list(_with_context(draft, is_draft=True))
     pointers = [one.text for one, marked in written if ".md" in one.text and (marked or _is_marked(one.text))]
     # A pointer's headings are not the warnings themselves.
     told = [(one, marked) for one, marked in written if "§" not in one.text or not one.text.startswith("⚠")]
-    whole = [one.text for one, _ in told]
-    # "Start with the audit; do not skip it" forbids in one clause what the other names.
-    negated = [
-        f"{before} {sentence}" if size(_content(sentence)) < 2 else sentence
-        for one, marked in told
-        for before, sentence in pairwise(["", *one.sentences])
-        if _NEGATION.search(sentence) or _NEGATION.search(marked)
-    ]
+    judge = _Judge(home, hazards, told, full_text)
+    return [one for one in hazards if not (points_to(pointers, one.page, one.sections) or judge.is_kept(one))]
 
-    # One sentence may translate several warnings, a clause for each.
-    clauses = [
-        clause for text in whole for clause in re.split("[，；。]|[,;.] ", text) if size(terms(clause)) > 2
-    ]
-    contents = {text: _content(text) for text in (*whole, *negated, *clauses)}
-    meanings = {
-        False: Meanings(home, whole + clauses),
-        True: Meanings(home, [*negated, *filter(_NEGATION.search, clauses)]),
-    }
-    warnings = Meanings(home, [one.text for one in hazards])
 
-    def is_kept(hazard: Hazard) -> bool:
-        own, around = _content(hazard.text), _content(hazard.passage)
+class _Judge:
+    """Whether a draft says a warning itself. For a prohibition, only the draft's negations count."""
+
+    def __init__(
+        self, home: Home, hazards: Sequence[Hazard], told: list[tuple[Statement, str]], full_text: str
+    ) -> None:
+        self._source, self._said_there = Passages([full_text]), _sentences(full_text)
+        whole = [one.text for one, _ in told]
+        # "Start with the audit; do not skip it" forbids in one clause what the other names.
+        negated = [
+            f"{before} {sentence}" if size(_content(sentence)) < 2 else sentence
+            for one, marked in told
+            for before, sentence in pairwise(["", *one.sentences])
+            if _NEGATION.search(sentence) or _NEGATION.search(marked)
+        ]
+        # One sentence may translate several warnings, a clause for each.
+        clauses = [one for text in whole for one in re.split("[，；。]|[,;.] ", text) if size(terms(one)) > 2]
+        self._contents = {text: _content(text) for text in (*whole, *negated, *clauses)}
+        self._texts = {False: whole, True: negated}
+        self._meanings = {
+            False: Meanings(home, whole + clauses),
+            True: Meanings(home, [*negated, *filter(_NEGATION.search, clauses)]),
+        }
+        self._warnings = Meanings(home, [one.text for one in hazards])
+
+    def is_kept(self, hazard: Hazard) -> bool:
+        texts = self._texts[bool(hazard.prohibited)]
+        return any(self._has_its_words(text, hazard) for text in texts) or self._has_its_meaning(hazard)
+
+    def _has_its_words(self, text: str, hazard: Hazard) -> bool:
+        source, found, own = self._source, self._contents[text], _content(hazard.text)
         # Its point is what it forbids, or else comes before the examples and reasons.
         point = _content(hazard.prohibited or _ASIDE.split(hazard.text)[0])
-        wordings = {own, point} if size(point) > 1 else {own}
-        wordings |= {around} if _announces(hazard.text) else set()
-
-        def left_of(text: str) -> frozenset[str]:
-            """Its terms, without those of the source's other sentences that it repeats."""
-            found = contents[text]
-            rivals = [
-                one
-                for one in said_there
-                if size(one & found - own) >= 1
-                and source.weight(one & found) >= _MOSTLY * min(source.weight(one), source.weight(found))
-                and not (one <= around or _restates(one, own, source))
-            ]
-            return found.difference(*rivals)
-
+        if any(size(one) > 2 and self._share(found, one) >= _MOST_WORDS for one in (own, point)):
+            return True
+        # A plain remark under "Important notes" is as often advice, and is seldom kept word for word.
+        if hazard.is_implied and ((point and point <= found) or _repeats(found, own, source, _KEPT)):
+            return True
+        announces = _announces(hazard.text)
+        wordings = [own, *[point] * (size(point) > 1), *[_content(hazard.passage)] * announces]
         # A prohibition also needs a negation, and a lead-in has few words that tell, so fewer will do.
-        share = _KEPT if hazard.prohibited or _announces(hazard.text) else _MOST_WORDS
-        for text in negated if hazard.prohibited else whole:
-            found = contents[text]
-            if any(size(one) > 2 and _has_most(found, one, source) for one in (own, point)):
-                return True
-            # A plain remark under "Important notes" is as often advice, and is seldom kept word for word.
-            if hazard.is_implied and ((point and point <= found) or _repeats(found, own, source, _KEPT)):
-                return True
-            repeats = any(_repeats(found, wanted, source, share) for wanted in wordings)
-            if repeats and source.weight(left_of(text) & own) >= _KEPT * source.weight(found & own):
-                return True
+        share = _KEPT if hazard.prohibited or announces else _MOST_WORDS
+        return (
+            any(_repeats(found, wanted, source, share) for wanted in wordings)
+            and self._share(self._without_rivals(found, hazard), found & own) >= _KEPT
+        )
+
+    def _has_its_meaning(self, hazard: Hazard) -> bool:
+        closeness, sentence = self._meanings[bool(hazard.prohibited)].nearest(hazard.text)
+        if closeness < _REWORDED:
+            return False
+        own = _content(hazard.text)
+        shares = (self._share(self._contents[text], own) for text in self._texts[bool(hazard.prohibited)])
+        if closeness + max(shares, default=0) >= _WORDS_AND_MEANING:
+            return True
         # Warnings on one subject are all near each other, so a sentence stands only for its nearest.
-        closeness, sentence = meanings[bool(hazard.prohibited)].nearest(hazard.text)
-        if closeness < _REWORDED or warnings.nearest(sentence)[1] != hazard.text:
+        if self._warnings.nearest(sentence)[1] != hazard.text:
             return False
         # Code is never translated.
         if (spans := re.findall("`([^`]+)`", hazard.text)) and not any(one in sentence for one in spans):
             return False
-        return size(left_of(sentence)) >= _KEPT * size(contents[sentence])
+        found = self._contents[sentence]
+        return size(self._without_rivals(found, hazard)) >= _KEPT * size(found)
 
-    return [one for one in hazards if not (points_to(pointers, one.page, one.sections) or is_kept(one))]
+    def _without_rivals(self, found: frozenset[str], hazard: Hazard) -> frozenset[str]:
+        """A draft's terms, less those of the source's other sentences that it repeats."""
+        weight, own, around = self._source.weight, _content(hazard.text), _content(hazard.passage)
+        rivals = [
+            one
+            for one in self._said_there
+            if size(one & found - own) >= 1
+            and weight(one & found) >= _MOSTLY * min(weight(one), weight(found))
+            and not (one <= around or _restates(one, own, self._source))
+        ]
+        return found.difference(*rivals)
+
+    def _share(self, found: frozenset[str], wanted: frozenset[str]) -> float:
+        return self._source.weight(found & wanted) / self._source.weight(wanted) if wanted else 1
 
 
 def _sentences(page: str) -> set[frozenset[str]]:
@@ -243,10 +266,6 @@ def _authors_lines(page: str) -> str:
         return bool(_PART_LINK.match(line)) or any(said(field).fullmatch(line) for field in _OUR_LINES)
 
     return "\n".join("" if is_ours(line) else line for line in split_lines(page))
-
-
-def _has_most(found: frozenset[str], wanted: frozenset[str], source: Passages) -> bool:
-    return source.weight(found & wanted) >= _MOST_WORDS * source.weight(wanted)
 
 
 def _repeats(found: frozenset[str], wanted: frozenset[str], source: Passages, share: float) -> bool:

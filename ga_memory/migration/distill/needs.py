@@ -65,9 +65,9 @@ class Settlement:
     def settle(self, draft: SopDraft) -> tuple[Settled, list[DraftFault]]:
         """The difference from the guesses, with what earlier drafts settled, and this draft's faults."""
         line = read_needs_line(draft.needs)
-        waived = [Need("", name) for name in (*listed_names(draft.not_needed), *line.optional)]
-        waived += [
-            one for name in waived for kind in ("programs", *_SIGNS) for one in _usual(Need(kind, name.name))
+        named = [Need("", name) for name in (*listed_names(draft.not_needed), *line.optional)]
+        waived = named + [
+            one for name in named for kind in ("programs", *_SIGNS) for one in _usual(Need(kind, name.name))
         ]
         written = [Need(*one) for one in line.required]
         listed = [usual for need in written for usual in self._known(need) or _usual(need)]
@@ -78,7 +78,7 @@ class Settlement:
         faults += [
             tr("`{need}` is given both as required and as not. Choose one.", need=need.name)
             for need in listed
-            if any(map(need.overlaps, waived)) and not any(map(need.overlaps, unlisted))
+            if any(map(need.overlaps, named)) and not any(map(need.overlaps, unlisted))
         ]
         gone = []
         told = line.remarks if line.is_labelled else self._told(draft)

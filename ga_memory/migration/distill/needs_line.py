@@ -49,11 +49,11 @@ def read_needs_line(line: str) -> NeedsLine:
     plain = _REMARK.sub(
         lambda remark: "?" * bool(re.match(f"(?i).(?:{_LABELS['optional']})", remark[0])), plain
     )
-    is_labelled = bool(_LABEL.match(plain) or (line and not listed_names(plain.partition(";")[0])))
+    is_labelled = bool(_LABEL.match(f"{plain} ") or (line and not listed_names(plain.partition(";")[0])))
     for part in _HOST_TAIL.sub("", plain).split(";"):
         kind = ""
         for item in part.split(","):
-            while label := _LABEL.match(item):
+            while label := _LABEL.match(f"{item} "):
                 # The optional part may have labels of its own.
                 kind, item = kind if kind == "optional" else str(label.lastgroup), item[label.end() :]
             if kind == "optional" or (kind and "?" in item):
