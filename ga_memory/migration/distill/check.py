@@ -34,7 +34,8 @@ _LEAST_WORDS = 20
 _STEP_KEPT = 0.5
 _SIDE_SCRIPT = 3
 """Among this many other commands, a script is one way to do the work and not the way."""
-_OWN_WORDS = 0.7
+_OWN_WORDS = 0.95
+"""A long source has three quarters of almost any sentence's words, a harmful order's too."""
 _STEP = re.compile(r"(?m)^\d+[.、] ?\D")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f]")
 _LONGEST_HEAD_LINE = 400

@@ -37,7 +37,7 @@ _VARIABLE = re.compile(
 _FLAG = re.compile(rf"(?<![\w{_GAP}*)\]-])--?[A-Za-z][\w-]*", re.ASCII)
 _SEGMENT = rf"[\w.~@*{_GAP}-]+"
 _PATH = re.compile(
-    rf"(?:[A-Z]:)?(?:{_SEGMENT})?(?:/{_SEGMENT})+/?|{_SEGMENT}/|[\w.-]*\w\w\.[A-Za-z]\w{{0,7}}\b(?!\()"
+    rf"(?:[A-Z]:)?(?:{_SEGMENT})?(?:/{_SEGMENT})+/?|{_SEGMENT}/|[\w.-]*\w\w\.[A-Za-z]\w{{0,7}}\b(?![(-])"
 )
 _ASCII_PATH = re.compile(_PATH.pattern, re.ASCII)
 _VERSION = re.compile(

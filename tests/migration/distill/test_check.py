@@ -193,6 +193,11 @@ def test_a_warning_is_kept_without_its_examples_and_reasons(home, warning, draft
     assert dropped_hazards(home, hazards, "Draw the layout.", page) == hazards != []
 
 
+def test_a_name_with_a_dot_and_hyphens_is_no_path(cli, home, tmp_path):
+    cli("migrate", make_skill(tmp_path / "ports", "Install the extension acme.vscode-port-monitor first.\n"))
+    assert "path" not in kinds(home, "ports", "# Ports\n\nInstall the extension acme.vscode-port-monitor.\n")
+
+
 def test_one_sentence_may_translate_two_warnings(home):
     install_tiny_model("order 顺序", "skip 跳过")
     page = "# T\n\nCRITICAL: You MUST keep the steps in order. Do not skip ahead to writing code.\n"
