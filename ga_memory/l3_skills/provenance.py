@@ -77,12 +77,13 @@ class TrialRecord:
 class Settled:
     """How the required needs that an SOP's writer gave differ from the rules' guess.
 
-    `installers` are those of the added programs, as in `SkillNeeds`.
+    `installers` are those of the added programs, as in `SkillNeeds`. `optional` are among the dismissed.
     """
 
     added: Needs = field(default_factory=Needs)
     dismissed: Needs = field(default_factory=Needs)
     installers: dict[str, dict[str, str]] = field(default_factory=dict)
+    optional: Needs = field(default_factory=Needs)
 
 
 @dataclass(frozen=True)
@@ -267,7 +268,7 @@ def _parse_needs(document: Json) -> Needs:
 
 def _parse_distilled(document: Json) -> Distilled:
     needs = document.get("needs", {})
-    difference = {key: Needs(**needs.get(key, {})) for key in ("added", "dismissed")}
+    difference = {key: Needs(**needs.get(key, {})) for key in ("added", "dismissed", "optional")}
     nested: Json = {"needs": Settled(**needs | difference)}
     return Distilled(**document | nested)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 
@@ -66,9 +67,7 @@ class Settlement:
         """The difference from the guesses, with what earlier drafts settled, and this draft's faults."""
         line = read_needs_line(draft.needs)
         named = [Need("", name) for name in (*listed_names(draft.not_needed), *line.optional)]
-        waived = named + [
-            one for name in named for kind in ("programs", *_SIGNS) for one in _usual(Need(kind, name.name))
-        ]
+        waived, optional = _in_any_form(one.name for one in named), _in_any_form(line.optional)
         written = [Need(*one) for one in line.required]
         listed = [usual for need in written for usual in self._known(need) or _usual(need)]
         new = [need for need in listed if need not in (*self._guessed, *self._by_system)]
@@ -95,9 +94,12 @@ class Settlement:
         if not any(one.kind == "hosts" and one not in gone for one in self.required + listed):
             gone += [one for one in self.required if one.kind == "abilities" and not _sign(one)]
         added = [one for one in dict.fromkeys(self.added + new) if one not in gone]
-        dismissed = [one for one in self._guessed + self._by_system if one in self.dismissed + gone]
+        dismissed = [one for one in unlisted if one in self.dismissed + gone]
         settled = Settled(
-            as_needs(added), as_needs(one for one in dismissed if one not in listed), self._installers(added)
+            as_needs(added),
+            as_needs(dismissed),
+            self._installers(added),
+            as_needs(one for one in dismissed if any(map(one.overlaps, optional))),
         )
         faults += self._unexplained_keys(draft)
         return settled, [DraftFault("need", 0, message) for message in faults]
@@ -200,6 +202,16 @@ class Settlement:
     @cached_property
     def _text(self) -> str:
         return "\n".join(text for name, text in self._material.sources().items() if name != "(additions)")
+
+
+def _in_any_form(names: Iterable[str]) -> list[Need]:
+    """A name without a label may stand for a program, an ability or a host."""
+    kinds = ("programs", *_SIGNS)
+    return [
+        one
+        for name in names
+        for one in (Need("", name), *(usual for kind in kinds for usual in _usual(Need(kind, name))))
+    ]
 
 
 def _usual(need: Need) -> list[Need]:

@@ -41,7 +41,7 @@ def as_needs(listed: Iterable[Need]) -> Needs:
 
 
 def with_settled(guessed: SkillNeeds, settled: Settled) -> SkillNeeds:
-    """What was dismissed becomes optional. A guess that is newer than the SOP stays required."""
+    """A guess that is newer than the SOP stays required."""
     added, dismissed = each_need(settled.added), each_need(settled.dismissed)
 
     def kept(needs: Needs) -> list[Need]:
@@ -50,8 +50,7 @@ def with_settled(guessed: SkillNeeds, settled: Settled) -> SkillNeeds:
     def is_added(need: Need) -> bool:
         return any(one.kind == need.kind and spellings(one.name) == spellings(need.name) for one in added)
 
-    guesses = [need for one in (guessed, *guessed.by_system.values()) for need in each_need(one)]
-    optional = each_need(guessed.optional) + [one for one in dismissed if one in guesses]
+    optional = each_need(guessed.optional) + each_need(settled.optional)
     return replace(
         guessed,
         **vars(as_needs(kept(guessed) + added)),

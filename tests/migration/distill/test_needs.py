@@ -128,13 +128,13 @@ def test_the_verdict_follows_and_goes_with_undo_and_revert(cli, home, charts):
     said = hand_in(cli, SETTLED)
     for text in (said, cli("skills", "check", "charts").out):
         assert "needs plotzilla, CHART_TOKEN" in text and "npm install --global plotzilla" in text
-        assert "not found here: oldplot" in text
+        assert "oldplot" not in text
     assert "Not needed" not in read(home.memory / "charts_sop.md")
     assert "verdict" not in hand_in(cli, SETTLED.replace("programs", "programs:"))
     cli("undo")
     cli("undo")
     assert required(home) == ["CHART_TOKEN", "oldplot"]
-    hand_in(cli, SETTLED)
+    assert "not found here: oldplot" in hand_in(cli, SETTLED.replace("\nNot needed:", "; optional"))
     cli("skills", "distill", "charts", "--revert")
     assert required(home) == ["CHART_TOKEN", "oldplot"]
 
