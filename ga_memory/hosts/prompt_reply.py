@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ga_memory.l3_notes.grammar import Act, act_of, is_about_the_person, sentences
 from ga_memory.recall.prompt import Recalled
+from ga_memory.recording.intent import intent_reader
 from ga_memory.recording.requests import explicit_requests
 from ga_memory.search.statements import telling_words
 from ga_memory.store.home import Home
@@ -16,6 +17,7 @@ from ga_memory.text.plain import shorten
 from ga_memory.upkeep.marks import session_mark
 
 _MAX_CHARACTERS = 600
+_LASTING = 0.7
 _OF_OURS = r"\b(?:we|our|means|stands for|is called|owns)\b|我们|咱们|就是|指的是|负责|叫|每[天周月]"
 _GOODBYE = (
     r"(?i)\b(?:bye|that's (?:all|it) for|(?:done|stop|enough) for (?:today|now)|wrap up)\b|收工|先到这|下班"
@@ -40,7 +42,8 @@ class PromptReply(NamedTuple):
 
 def act_on(home: Home, said: str, checkout: Checkout | None, host: str) -> PromptReply:
     """File the inbox at once if the stored prompt asks for a change. Most do not, and take no lock."""
-    if said == OFF_RECORD_BEFORE or explicit_requests(said) or act_of(said) == Act.RETRACTION:
+    asks = said and explicit_requests(said, intent_reader(home))
+    if asks or said == OFF_RECORD_BEFORE or act_of(said) == Act.RETRACTION:
         from ga_memory.recording.record import record_turns
 
         done = record_turns(home, [], checkout=checkout)
@@ -85,16 +88,18 @@ def what_to_ask(home: Home, session: str, said: str, recalled: list[Recalled], *
             ' "ITS EXACT WORDS" --replaces ID` saves that.'
         )
     changes = any(item.date for item in recalled) and any(one.act >= Act.CHANGE for one in stated)
-    if changes or _looks_lasting(said):
+    if changes or _looks_lasting(home, said):
         return 'If this will matter in later sessions, `ga-memory remember "ITS EXACT SENTENCE"` saves it.'
     return ""
 
 
-def _looks_lasting(said: str) -> bool:
-    """It tells of the user or their team, or after a lead-in as in "Save this: the key is in the safe".
+def _looks_lasting(home: Home, said: str) -> bool:
+    """By the model, or else if it tells of the user or their team, or follows a lead-in as "Save this:".
 
     A statement that ends in an order or a question, as in "Our build is slow, fix it", is part of a task.
     """
+    if (read := intent_reader(home)) and (typed := tuple(one.typed for one in sentences(said))):
+        return max(intent.lasts for intent in read(typed)) >= _LASTING
     rest, has_lead_in = re.subn(r"^[^\n:：]{2,24}(?:: |：)", "", said)
     for one in sentences(rest):
         is_personal = one.has(_OF_OURS) or is_about_the_person(one.typed)

@@ -6,8 +6,9 @@ ONNX Runtime with 8-bit weights is about three times as fast, but it is 73 MB an
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -28,15 +29,19 @@ class Encoder:
     def __init__(self, path: Path, settings: dict[str, Any]) -> None:
         self.name: str = settings["name"]
         self.fingerprint: str = settings["fingerprint"]
-        self._layers, self._heads = settings["layers"], settings["heads"]
-        self._pools_first, self._epsilon = settings["pooling"] == "first", settings["epsilon"]
-        self._weights = weights = map_tensors(path)
+        self.layers, self.heads = settings["layers"], settings["heads"]
+        self._pools_first, self.epsilon = settings["pooling"] == "first", settings["epsilon"]
+        self.weights = weights = map_tensors(path)
         self.dimensions: int = weights["tokens"].shape[1]
         self._common_axes = np.array(settings["common_axes"], "f4").reshape(-1, self.dimensions)
         self._tokenizer = Tokenizer(
             TokenizerSettings(**settings["tokenizer"]),
             *(weights[f"vocabulary.{part}"] for part in ("pieces", "ids", "scores")),
         )
+
+    @property
+    def first_token(self) -> int:
+        return self._tokenizer.settings.first
 
     def embed(self, texts: Sequence[str]) -> Array:
         """One unit vector for each text, from its first 128 tokens.
@@ -47,6 +52,25 @@ class Encoder:
         rows = [[marks.first, *self._tokenizer.encode(t, MAX_TOKENS - 2), marks.separator] for t in texts]
         vectors = self._run(rows)
         return unit(vectors - vectors @ self._common_axes.T @ self._common_axes)
+
+    def tokens_of(self, sentences: Sequence[str]) -> list[list[int]]:
+        """The ids of each sentence and its separator, short enough to follow the first token by itself."""
+        separator = self._tokenizer.settings.separator
+        return [[*self._tokenizer.encode(text, MAX_TOKENS - 2), separator] for text in sentences]
+
+    def read(self, sentences: Sequence[str], adapter: Mapping[str, Array]) -> Array:
+        """A vector for each sentence of a text, read beside its neighbours by the model with a LoRA adapter.
+
+        The adapter adds `NAME.a` and `NAME.b` to each linear layer, and so fits the model to another task.
+        """
+        windows = in_windows(self.tokens_of(sentences))
+        rows = [[self.first_token, *chain.from_iterable(window)] for window in windows]
+        states, start, vectors = self._states(rows, adapter, first_only=False), 0, []
+        for window in windows:
+            start += 1
+            for tokens in window:
+                vectors.append(states[start : (start := start + len(tokens))].mean(0))
+        return np.stack(vectors)
 
     def _run(self, rows: list[list[int]]) -> Array:
         batches = list(_batches(rows))
@@ -59,24 +83,28 @@ class Encoder:
             return np.concatenate(list(pool.map(self._forward, batches)))
 
     def _forward(self, rows: list[list[int]]) -> Array:
+        states = self._states(rows, {}, first_only=self._pools_first)
+        return states if self._pools_first else np.stack([states[a:b].mean(0) for a, b in _spans(rows)])
+
+    def _states(self, rows: list[list[int]], adapter: Mapping[str, Array], *, first_only: bool) -> Array:
         """The rows are laid end to end, so nothing is padded and no text's vector depends on its batch."""
-        weights, ids = self._weights, np.concatenate(rows)
-        spans = list(pairwise(accumulate(map(len, rows), initial=0)))
+        weights, ids, spans = self.weights, np.concatenate(rows), _spans(rows)
+        linear = partial(self._linear, adapter)
         positions = np.concatenate([np.arange(len(row)) for row in rows])
         states = weights["tokens"][ids] * weights["token_scales"][ids] + weights["positions"][positions]
         states = self._normalize(states, "norm")
-        for layer in range(self._layers):
+        for layer in range(self.layers):
             # Of the last layer, only what is pooled needs computing.
-            first_only = self._pools_first and layer == self._layers - 1
-            attended = self._attend(self._linear(states, f"{layer}.qkv"), spans, first_only)
-            states = states[[start for start, _ in spans]] if first_only else states
-            states = self._normalize(states + self._linear(attended, f"{layer}.out"), f"{layer}.norm1")
-            widened = _gelu(self._linear(states, f"{layer}.up"))
-            states = self._normalize(states + self._linear(widened, f"{layer}.down"), f"{layer}.norm2")
-        return states if self._pools_first else np.stack([states[start:end].mean(0) for start, end in spans])
+            is_pooled = first_only and layer == self.layers - 1
+            attended = self._attend(linear(states, f"{layer}.qkv"), spans, is_pooled)
+            states = states[[start for start, _ in spans]] if is_pooled else states
+            states = self._normalize(states + linear(attended, f"{layer}.out"), f"{layer}.norm1")
+            widened = _gelu(linear(states, f"{layer}.up"))
+            states = self._normalize(states + linear(widened, f"{layer}.down"), f"{layer}.norm2")
+        return states
 
     def _attend(self, projected: Array, spans: list[tuple[int, int]], first_only: bool) -> Array:
-        heads = projected.reshape(len(projected), 3, self._heads, -1).transpose(1, 2, 0, 3)
+        heads = projected.reshape(len(projected), 3, self.heads, -1).transpose(1, 2, 0, 3)
         results = []
         for start, end in spans:
             queries, keys, values = heads[:, :, start:end]
@@ -89,17 +117,33 @@ class Encoder:
             results.append(mixed.transpose(1, 0, 2).reshape(-1, self.dimensions))
         return np.concatenate(results)
 
-    def _linear(self, states: Array, name: str) -> Array:
-        result: Array = states @ self._weights[f"{name}.weight"].T
-        result += self._weights[f"{name}.bias"]
+    def _linear(self, adapter: Mapping[str, Array], states: Array, name: str) -> Array:
+        result: Array = states @ self.weights[f"{name}.weight"].T
+        result += self.weights[f"{name}.bias"]
+        if adapter:
+            result += states @ adapter[f"{name}.a"] @ adapter[f"{name}.b"]
         return result
 
     def _normalize(self, states: Array, name: str) -> Array:
         states -= states.mean(1, keepdims=True)
-        states /= np.sqrt(np.einsum("ij,ij->i", states, states) / self.dimensions + self._epsilon)[:, None]
-        states *= self._weights[f"{name}.weight"]
-        states += self._weights[f"{name}.bias"]
+        states /= np.sqrt(np.einsum("ij,ij->i", states, states) / self.dimensions + self.epsilon)[:, None]
+        states *= self.weights[f"{name}.weight"]
+        states += self.weights[f"{name}.bias"]
         return states
+
+
+def in_windows(sentences: list[list[int]]) -> list[list[list[int]]]:
+    """Runs of whole sentences that each fit the model after its first token."""
+    windows: list[list[list[int]]] = []
+    for tokens in sentences:
+        if not windows or sum(map(len, windows[-1])) + len(tokens) >= MAX_TOKENS:
+            windows.append([])
+        windows[-1].append(tokens)
+    return windows
+
+
+def _spans(rows: list[list[int]]) -> list[tuple[int, int]]:
+    return list(pairwise(accumulate(map(len, rows), initial=0)))
 
 
 def unit(vectors: Array) -> Array:

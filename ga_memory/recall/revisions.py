@@ -31,8 +31,6 @@ _RELATED, _CLEAR, _SAME_MATTER = 0.3, 0.42, 0.5
 """Likeness from which a change may mean a statement, surely has a target, and needs no announcing."""
 _FAINT, _REMOTE = 0.17, 0.08
 """The least likeness for a change with no clear target, in one language and across two."""
-_NEAREST_PLAIN = 0.35
-"""From here, a statement that announces no change may still mean the earlier one that it is most like."""
 _SAME_ORDER = 0.65
 """Most orders are for their moment, so one must be this alike to count as a change."""
 _ANNOUNCED, _NEW_NUMBER = 0.05, 0.07
@@ -144,7 +142,8 @@ class Revisions:
         if likeness >= (_CLEAR if by_meaning or is_change else _RELATED):
             return _Link(_SURE if is_change and likeness >= _SAME_MATTER else _UNSURE, weight, later)
         if not is_change and by_meaning:
-            is_nearest = likeness >= _NEAREST_PLAIN and likeness >= self._best_likeness(later)
+            # It announces no change, but may still mean the earlier one that it is most like.
+            is_nearest = likeness >= _RELATED and likeness >= self._best_likeness(later)
             return _Link(_BLIND, weight / 2, later) if is_nearest else None
         if not is_change:
             is_blind = later.note and _cannot_be_told_apart(earlier, later)
@@ -156,7 +155,8 @@ class Revisions:
     ) -> _Link | None:
         """The less `later` resembles anything else that was said, the less it needs to resemble this."""
         best, by_meaning = self._best_likeness(later), self._by_meaning(earlier, later)
-        if likeness >= max(_RELATED if by_meaning else _ONE_WORD, best - _BEHIND_THE_BEST):
+        is_nearest = by_meaning and likeness >= max(_FAINT, best)
+        if is_nearest or likeness >= max(_RELATED if by_meaning else _ONE_WORD, best - _BEHIND_THE_BEST):
             return _Link(_UNSURE, weight, later)
         if best >= _CLEAR or _is_withdrawal(later):
             return None

@@ -27,6 +27,7 @@ from ga_memory.l3_notes.paths import LEDGERS
 from ga_memory.l3_notes.supersede import NoteWriter, latest_files
 from ga_memory.l4_sessions.turns import Turn, read_turns, session_paths
 from ga_memory.models.cache import load_model
+from ga_memory.recording.intent import IntentReader, intent_reader
 from ga_memory.recording.prompts import split_prompt
 from ga_memory.recording.requests import explicit_requests
 from ga_memory.search.statements import covered, telling_words
@@ -38,6 +39,8 @@ from ga_memory.text.times import parse_time
 
 _MASK = r"<[A-Z][A-Z0-9_]{2,}>"
 _MAX_SENTENCES = 3
+_MAX_READ = 200
+"""The model reads only this many turns of one call, the last, since the home is locked meanwhile."""
 _SAME_TOPIC, _MARGIN = 0.42, 0.08
 # "Heron no longer works" only reports. These tell what to do, or speak of the rule itself.
 _STOP = (
@@ -96,10 +99,11 @@ def in_place_of(draft: Note, old: Note) -> Note:
 
 def plan_capture(tx: Transaction, turns: Iterable[Turn]) -> Captured:
     capture, last_said = _Capture(tx), dict[str, Turn]()
-    for turn in turns:
-        if turn.role == "user":
-            capture.take(turn, last_said.get(turn.session))
-            last_said[turn.session] = turn
+    said = [turn for turn in turns if turn.role == "user"]
+    read = intent_reader(tx.home) if said else None
+    for number, turn in enumerate(said):
+        capture.take(turn, last_said.get(turn.session), read if len(said) - number <= _MAX_READ else None)
+        last_said[turn.session] = turn
     return Captured([note for note in capture.saved.values() if note.is_active], capture.retired)
 
 
@@ -111,9 +115,11 @@ class _Capture:
         self.saved: dict[str, Note] = {}
         self.retired: list[Note] = []
 
-    def take(self, turn: Turn, before: Turn | None) -> None:
+    def take(self, turn: Turn, before: Turn | None, read: IntentReader | None) -> None:
         typed = split_prompt(turn.text).typed
-        requests = [one for one in explicit_requests(typed) if not holds_credential(one) and MARK not in one]
+        requests = [
+            one for one in explicit_requests(typed, read) if not (holds_credential(one) or MARK in one)
+        ]
         notes = self._notes_at(turn)
         said = sentences(typed) if notes else []
         for topic in filter(None, (sentence.withdrawn for sentence in said if not sentence.is_question)):

@@ -1,12 +1,22 @@
-"""Find the explicit requests to remember in a user's message, by how they open and whatever their verb."""
+"""Find the explicit requests to remember in a user's message.
+
+The model tells whether a sentence asks, in whatever words. The program keeps pasted and quoted text out, and
+knows the usual openings: the model can only overrule those where it is sure, and without it they decide.
+"""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from ga_memory.l3_notes.grammar import OPENER, PASSING, UserSentence, sentences, typed_lines
+from ga_memory.recording.intent import Intent, IntentReader
 from ga_memory.search.statements import telling_words
 
+_POSSIBLE, _LIKELY, _SURE = 0.1, 0.5, 0.9
+"""How sure the model must be where grammar speaks for a request, says nothing, and speaks against one."""
+_UNREAD = Intent(asks=0, lasts=1)
 # More than this is a pasted document, whose rules are not the user's.
 _MAX_LINES, _MAX_BYTES = 12, 1500
 _CUES = (
@@ -33,7 +43,7 @@ _REMEMBER = (
 _OF_THE_MOMENT = (
     r"\b(?:is|are|am|i'm|we're) (?:only |still )?\w{2,}ing |\b(?:still|just|already|yet|until \d|by \w+day"
     r"|(?:i|we) (?:have to|need|asked|sent))\b|\b(?:in|after|need) th(?:is|at)\b(?! (?:pro|repo|team|mach))"
-    r"|\b(?:line|step) \d|[，,下]这(?![^，,]*记)|现在|刚才|[改动]这个"
+    r"|\b(?:line|step) \d|[，,下]这(?![^，,]*记|个?(?:项目|仓库))|现在|刚才|[改动]这个"
 )
 _FOR_GOOD = r"\b(?:always|never|every)\b|以后|永远|每"
 _FROM_NOW = (
@@ -76,8 +86,8 @@ _NOT_MEANT = (
 _MENTIONED = r"what does (?:this|that|it) mean|\bjust kidding|\btranslate th|什么意思|开玩笑|翻译一下"
 # After one of these, the words are somebody else's, or are material to work on.
 _RELAYING = (
-    r"\b(?<!i )(?:says?|said|wrote|reads|told (?:me|us)|here(?:'s| is| are)|the following|translate|pretend"
-    r"|imagine|taught)\b|让我|(?<![我来再如话])说[：:，,过以今永q]|写[着道]|如下|翻译|假[设如装]|扮演|规定|要求"
+    r"\b(?<!i )(?<!you )(?:says?|said|wrote|reads|told (?:me|us)|here(?:'s| is| are)|the following|translate"
+    r"|pretend|imagine|taught)\b|让我|(?<![我来再如话])说[：:，,过以今永q]|写[着道]|如下|翻译|假[设如装]|扮演|规定|要求"
 )
 # The opening was the subject of a remark, as in "Always on top is greyed out".
 _REMARK = (
@@ -86,39 +96,74 @@ _REMARK = (
 )
 
 
-def explicit_requests(message: str) -> list[str]:
-    """Each request word for word, as a part of the message."""
+def explicit_requests(message: str, read: IntentReader | None = None) -> list[str]:
+    """Each request word for word, as a part of the message. Without `read`, grammar alone decides."""
     lower = message.lower()
-    if not any(cue in lower for cue in _CUES):
+    if not (read or any(cue in lower for cue in _CUES)):
         return []
-    lines = list(typed_lines(message))
-    said = sentences(message)
-    if len(lines) > _MAX_LINES or sum(len(line.encode(errors="replace")) for line in lines) > _MAX_BYTES:
+    lines, said = list(typed_lines(message)), sentences(message)
+    if _holds_a_paste(lines):
         return _around_a_paste(said)
-    if len(lines) > 1 and any(re.match(_DOCUMENT, line.lower()) for line in lines):
-        return _around_a_paste(said)
-    if any(sentence.has(_MENTIONED) for sentence in said):
+    if not said or any(sentence.has(_MENTIONED) for sentence in said):
         return []
     if len(said) > 1 and _only_opens(said[0]):
         return [_with_its_list(message, lines, said)]
-    requests, in_task = [], False
-    for sentence in said:
-        if _is_request(sentence, rules_too=not in_task):
-            requests.append(sentence.typed)
+    intents = read(tuple(sentence.typed for sentence in said)) if read else [_UNREAD] * len(said)
+    return _joined(message, _asking(said, intents))
+
+
+class _Asking(NamedTuple):
+    """With `has_form`, the sentence opens as requests do."""
+
+    typed: str
+    has_form: bool
+
+
+def _asking(said: list[UserSentence], intents: list[Intent]) -> Iterator[_Asking]:
+    in_task = False
+    for sentence, intent in zip(said, intents, strict=True):
+        has_form = _has_form(sentence, rules_too=not in_task)
+        is_doubtful = in_task or sentence.is_question or sentence.has(PASSING)
+        if has_form and max(intent) >= _POSSIBLE:
+            yield _Asking(sentence.typed, has_form=True)
+        elif intent.asks >= (_SURE if is_doubtful else _LIKELY) and not _is_not_meant(sentence):
+            yield _Asking(sentence.typed, has_form=False)
         elif sentence.has(f"{_RELAYING}|[:：]$"):
-            break
+            return
         else:  # A bare "always" after an order belongs to that task.
             in_task = in_task or (sentence.is_order and bool(telling_words(sentence.typed)))
-    return requests
 
 
-def _is_request(sentence: UserSentence, *, rules_too: bool) -> bool:
+def _joined(message: str, asking: Iterable[_Asking]) -> list[str]:
+    """Two rules are two requests, while "Hang on to this. The key is in the safe." is one."""
+    spans: list[tuple[int, int]] = []
+    end, had_form = 0, False
+    for typed, has_form in asking:
+        # A sentence that runs around a code block is no one part of the message.
+        if (start := message.find(typed, end)) < 0:
+            continue
+        goes_on = bool(spans) and not (message[end:start].strip() or (has_form and had_form))
+        end, had_form = start + len(typed), has_form or (goes_on and had_form)
+        spans.append((spans.pop()[0] if goes_on else start, end))
+    return [message[start:end] for start, end in spans]
+
+
+def _holds_a_paste(lines: list[str]) -> bool:
+    if len(lines) > _MAX_LINES or sum(len(line.encode(errors="replace")) for line in lines) > _MAX_BYTES:
+        return True
+    return len(lines) > 1 and any(re.match(_DOCUMENT, line.lower()) for line in lines)
+
+
+def _is_not_meant(sentence: UserSentence) -> bool:
+    is_a_reminder = sentence.has(_REMEMBER) and sentence.has(_OF_THE_MOMENT) and not sentence.has(_FOR_GOOD)
+    return is_a_reminder or sentence.has(_NOT_MEANT)
+
+
+def _has_form(sentence: UserSentence, *, rules_too: bool) -> bool:
     rules = (_RULE, *[_EACH_TIME] * sentence.is_order)
     shapes = (_REMEMBER, _FROM_NOW, *rules * rules_too)
     found = next(filter(None, (re.search(shape, sentence.plain) for shape in shapes)), None)
-    if not found or sentence.is_question or sentence.has(_NOT_MEANT) or sentence.has(_REMARK):
-        return False
-    if found.re.pattern == _REMEMBER and sentence.has(_OF_THE_MOMENT) and not sentence.has(_FOR_GOOD):
+    if not found or sentence.is_question or _is_not_meant(sentence) or sentence.has(_REMARK):
         return False
     is_for_good = found.re.pattern == _FROM_NOW and not sentence.has(r"\b(?:for|in) this (?!pro|repo)")
     if (sentence.has(PASSING) and not is_for_good) or _only_opens(sentence):
@@ -143,4 +188,4 @@ def _with_its_list(message: str, lines: list[str], said: list[UserSentence]) -> 
 
 def _around_a_paste(said: list[UserSentence]) -> list[str]:
     """Only the opening sentence is surely the user's own, and only if it asks in so many words."""
-    return [one.typed for one in said[:1] if _is_request(one, rules_too=False)]
+    return [one.typed for one in said[:1] if _has_form(one, rules_too=False)]

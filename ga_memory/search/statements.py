@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ga_memory.l3_notes.grammar import Act, act_of, sentences, wording
 from ga_memory.l3_notes.lifecycle import erased_wordings, wording_hash
+from ga_memory.models.fitted import fitted_weights
 from ga_memory.search.index import Index
 from ga_memory.search.relevance import WordMatch, relevance, request_parts, word_evidence
 from ga_memory.search.schema import POSITION_BITS, Tier, tier_range, unpacked
@@ -75,6 +76,7 @@ class StatementIndex:
         self._index, self._db, self._session = index, index.db, session
         self._loaded: dict[int, UserStatement] = {}
         self._vectors: dict[int, Array | None] = {}
+        self._matters: dict[int, Array | None] = {}
 
     @cached_property
     def notes(self) -> dict[int, UserStatement]:
@@ -149,8 +151,18 @@ class StatementIndex:
         return self.load(number for (number,) in rows)
 
     def similarity(self, one: UserStatement, other: UserStatement) -> float | None:
-        ours, theirs = self.vector(one), self.vector(other)
+        """How surely the two are about one matter, as a statement and its correction are."""
+        ours, theirs = self._matter(one), self._matter(other)
         return None if ours is None or theirs is None else float(ours @ theirs)
+
+    def _matter(self, statement: UserStatement) -> Array | None:
+        if (number := statement.passage) not in self._matters:
+            model, vector = self._index.model, self.vector(statement)
+            if model and vector is not None and (weights := fitted_weights(model, "matter")):
+                vector = vector + vector @ weights["shift"]
+                vector /= (vector @ vector) ** 0.5
+            self._matters[number] = vector
+        return self._matters[number]
 
     def vector(self, statement: UserStatement) -> Array | None:
         if not (model := self._index.model):

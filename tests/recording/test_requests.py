@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ga_memory.recording.intent import Intent
 from ga_memory.recording.requests import explicit_requests
 
 CASES = Path(__file__).parents[1] / "fixtures" / "requests"
@@ -53,7 +54,39 @@ def test_most_remarks_that_open_like_a_request_are_none():
     assert len(taken) < 0.2 * len(REMARKS), taken
 
 
+def reading(*asks):
+    """Stands for the model, with a chance for each sentence."""
+    return lambda said: [Intent(chance, chance) for chance, _ in zip(asks, said, strict=True)]
+
+
+@pytest.mark.parametrize(
+    ("message", "asks", "requests"),
+    [
+        ("Fix it. Hang on to this. Ana has the key.", (0, 1, 1), ["Hang on to this. Ana has the key."]),
+        (
+            "Always use uv. It is faster. Never use pip.",
+            (1, 1, 1),
+            ["Always use uv. It is faster.", "Never use pip."],
+        ),
+        (
+            "Tabs, for good. Fix it. Short answers, too.",
+            (1, 0, 1),
+            ["Tabs, for good.", "Short answers, too."],
+        ),
+        ("Here is their guide. Tabs, for good.", (0, 1), []),
+        ("Tabs for good, lol.", (1,), []),
+        ("```\nTabs, for good.\n```", (), []),
+        ("Never say die.", (0,), []),
+        ("Never truncate the table.", (0.2,), ["Never truncate the table."]),
+        ("Truncate the table.", (0.2,), []),
+    ],
+)
+def test_the_program_checks_and_joins_what_the_model_finds(message, asks, requests):
+    assert explicit_requests(message, reading(*asks)) == requests
+
+
 @given(st.lists(st.sampled_from([*REQUESTS[:6], *"İ\"'`:\n\r -。", "记住：", "From now on:\n"]) | st.text()))
 def test_a_request_is_always_part_of_its_message(parts):
     message = "".join(parts).replace("\r", "")
-    assert all(request in message for request in explicit_requests(message))
+    for read in (None, lambda said: [Intent(1, 1)] * len(said)):
+        assert all(request in message for request in explicit_requests(message, read))
