@@ -1,3 +1,3 @@
 """The release's number. The build reads it from here."""
 
-VERSION = "2.0.0"
+VERSION = "2.1.0"
