@@ -93,8 +93,14 @@ class Revisions:
         chain = [revision]
         while len(chain) < _MAX_CHAIN and (links := self._links(chain[-1])) and links[0].certainty > _BLIND:
             chain.append(links[0].later)
-        shown = (self._to_show(one, focus) or self._active_twin(one) for one in chain[:1] + chain[1:][-2:])
-        return list(filter(None, shown))
+        steps = list(zip(chain, [focus, *(one.text for one in chain)], strict=False))
+        shown = list(filter(None, (self._as_revision(*step) for step in steps[:1] + steps[1:][-2:])))
+        return [one._replace(in_doubt=True) for one in shown[:-1]] + shown[-1:]
+
+    def _as_revision(self, later: UserStatement, earlier: str) -> UserStatement | None:
+        """The words that bear on `earlier`, else the note that they became, else what may be shown here."""
+        shown = self._to_show(later, earlier) or self._active_twin(later)
+        return shown or (self._to_show(later, "") if later.project not in ("", self._here) else None)
 
     def _links(self, earlier: UserStatement) -> list[_Link]:
         """The surest first."""

@@ -9,7 +9,7 @@ from ga_memory.l3_notes.grammar import Act, wording
 from ga_memory.recall.revisions import Revisions, newest_first
 from ga_memory.search.statements import UserStatement, telling_words
 
-_RELEVANT, _RELEVANT_BY_WORDS = 0.29, 0.22
+_RELEVANT, _RELEVANT_BY_WORDS = 0.3, 0.22
 """Among a few dozen statements. Chance likeness grows with their number, and the threshold with it."""
 _PER_DOUBLING, _FEW = 0.022, 40
 _ONE_OFF = 0.25
@@ -21,7 +21,7 @@ _MAX_CANDIDATES = 3
 def recall_statements(
     revisions: Revisions, request: str, triggered: Collection[str], room: int
 ) -> list[UserStatement]:
-    """Newest first. The notes that are `triggered` come in any case, and the best one may exceed `room`."""
+    """Newest first. The notes that are `triggered` come in any case, and the best note may exceed `room`."""
     index = revisions.statements
     if not (size := index.size()):
         return []
@@ -44,7 +44,9 @@ def recall_statements(
         if margin < least or taken == _MAX_CANDIDATES:
             break
         said = revisions.with_revisions(statement, request)
-        group = {wording(one.text): one for one in said[::-1] if one.note or wording(one.text) not in asked}
+        said = [one for one in said if one.note or wording(one.text) not in asked]
+        # Where a turn and its revisions are too many, the newest do.
+        group = {wording(one.text): one for one in reversed(said if statement.note else said[:room])}
         if group and (not shown or len(shown | group) <= room):
             shown, taken = group | shown | {k: one for k, one in group.items() if one.in_doubt}, taken + 1
             least = least or (margin - _BEHIND_THE_BEST if margin < math.inf else 0)

@@ -174,3 +174,19 @@ def test_the_handover_names_the_task_and_no_personal_remark(chat):
 def test_another_host_is_told_what_an_sops_paths_mean(chat, home):
     write_files(home.memory, {"kiln_sop.md": "# Kiln\nUse when: firing the kiln\n"})
     assert "`../memory/` means" in chat.say("help with firing the kiln")
+
+
+def test_a_revision_that_is_outdated_in_its_turn_comes_with_its_own_correction(chat):
+    chat.say("The Leeds standup is on Mondays.", "a")
+    chat.say("The Leeds standup moved to the Corn Exchange hotel.", "b")
+    chat.say("Stop booking the Corn Exchange hotel. From now on, book Leeds trips by train.", "c")
+    shown = chat.say("which day is the standup on Mondays?", "d")
+    assert -1 < shown.find("Stop booking") < shown.find("outdated by the above: The Leeds standup moved")
+
+
+def test_a_personal_correction_follows_its_statement_into_another_project(chat, home, tmp_path):
+    chat.say("I carry a Kestrel 2250 meter.", "a")
+    chat.say("The Kestrel 2250 went back. I own a Rion now.", "b")
+    other = Chat(home, write_files(tmp_path / "lab", {"pyproject.toml": ""}))
+    shown = other.say("what does my Kestrel 2250 meter export?", "c")
+    assert -1 < shown.find("Rion") < shown.find("I carry a Kestrel")
