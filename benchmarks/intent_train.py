@@ -1,14 +1,15 @@
-"""Fit the adapter with which the embedding model finds requests to remember. Needs PyTorch.
+"""Fit the adapter with which the embedding model reads what the user means. Needs PyTorch.
 
     python benchmarks/intent_train.py [--leave-out FILE...] [--out FILE]
 
-It learns from statement_training/requests/*.tsv, and rewrites the adapter that ships. Files that are left
-out are judged instead.
+It learns from the cases in statement_training, and rewrites the adapter that ships. Files of requests that
+are left out are judged instead.
 """
 
 from __future__ import annotations
 
 import argparse
+import math
 import random
 import re
 import sys
@@ -26,7 +27,7 @@ from ga_memory.models.encoder import Encoder, in_windows
 from ga_memory.models.fitted import weights_path
 from ga_memory.models.tensors import write_tensors
 
-CASES = Path(__file__).with_name("statement_training") / "requests"
+CASES = Path(__file__).with_name("statement_training")
 LINEAR_LAYERS = ("qkv", "out", "up", "down")
 RANK, EPOCHS, BATCH, LEARNING_RATE, DROPOUT = 8, 5, 32, 1.5e-3, 0.1
 # The chances that a message is joined to another, typed carelessly, or has a token blanked.
@@ -34,14 +35,15 @@ JOIN, CARELESS, BLANK = 0.15, 0.25, 0.03
 
 
 class Message(NamedTuple):
-    """`asks` says of each sentence whether it is part of a request."""
+    """`asks` says of each sentence whether it is part of a request. It is NaN where no label tells."""
 
     said: list[str]
-    asks: list[bool]
+    asks: list[float]
     lasts: bool
+    corrects: bool
 
 
-def read_cases(path: Path) -> list[Message]:
+def read_requests(path: Path) -> list[Message]:
     messages = []
     for line in path.read_text("utf-8").splitlines():
         label, text = line.replace("\\n", "\n").split("\t")
@@ -49,8 +51,17 @@ def read_cases(path: Path) -> list[Message]:
         said = [one.typed for one in sentences(re.sub("[⟦⟧]", "", text))]
         asks = [label == "R" and (one in marked or marked in one) for one in said]
         if said and any(asks) == (label == "R"):
-            messages.append(Message(said, asks, label != "O"))
+            messages.append(Message(said, asks, label != "O", label == "C"))
     return messages
+
+
+def read_corrections(path: Path) -> list[Message]:
+    return [
+        Message(said, [math.nan] * len(said), True, bool(side))
+        for line in path.read_text("utf-8").splitlines()
+        for side, text in enumerate(line.split("\t"))
+        if (said := [one.typed for one in sentences(text)])
+    ]
 
 
 class Network(nn.Module):
@@ -66,10 +77,10 @@ class Network(nn.Module):
         shapes = [self.frozen[f"{name}.weight"].shape for name in self.names]
         self.a = nn.ParameterList(torch.randn(inputs, RANK) / inputs**0.5 for _, inputs in shapes)
         self.b = nn.ParameterList(torch.zeros(RANK, outputs) for outputs, _ in shapes)
-        self.head, self.dropout = nn.Linear(model.dimensions, 2), nn.Dropout(DROPOUT)
+        self.head, self.dropout = nn.Linear(model.dimensions, 3), nn.Dropout(DROPOUT)
 
     def forward(self, windows: list[list[list[int]]]) -> torch.Tensor:
-        """Two logits for each sentence of each window, in order."""
+        """Three logits for each sentence of each window, in order."""
         rows = [[self.model.first_token, *(token for one in window for token in one)] for window in windows]
         ids = nn.utils.rnn.pad_sequence(list(map(torch.tensor, rows)), batch_first=True)
         mask = torch.arange(ids.shape[1]) < torch.tensor(list(map(len, rows)))[:, None]
@@ -115,7 +126,7 @@ def varied(message: Message, others: list[Message], draw: random.Random) -> Mess
     if draw.random() < JOIN:
         alike = (one for one in draw.sample(others, 20) if one.said[0].isascii() == message.said[0].isascii())
         first, second = draw.sample([message, next(alike, others[0])], 2)
-        message = Message(first.said + second.said, first.asks + second.asks, message.lasts)
+        message = message._replace(said=first.said + second.said, asks=first.asks + second.asks)
     if draw.random() < CARELESS:
         message = message._replace(said=[*message.said[:-1], message.said[-1].rstrip(".。!！")])
         return message._replace(said=[one.lower() for one in message.said])
@@ -125,11 +136,18 @@ def varied(message: Message, others: list[Message], draw: random.Random) -> Mess
     return message
 
 
-def judge(network: Network, batch: list[Message]) -> tuple[torch.Tensor, torch.Tensor]:
-    """The logit of a request for each sentence, and of anything lasting for each message."""
+def judge(network: Network, batch: list[Message]) -> tuple[torch.Tensor, ...]:
+    """The logit of a request for each sentence, and of anything lasting and a correction for each message."""
     logits = network([one for message in batch for one in in_windows(network.model.tokens_of(message.said))])
-    by_message = logits[:, 1].split([len(message.said) for message in batch])
-    return logits[:, 0], torch.stack([one.max() for one in by_message])
+    by_message = logits[:, 1:].split([len(message.said) for message in batch])
+    return logits[:, 0], *torch.stack([one.amax(0) for one in by_message]).T
+
+
+def loss_of(logits: torch.Tensor, labels: list[float]) -> torch.Tensor:
+    wanted = 0.01 + 0.98 * torch.tensor(labels)
+    known = ~wanted.isnan()
+    total = functional.binary_cross_entropy_with_logits(logits[known], wanted[known], reduction="sum")
+    return total / len(labels)
 
 
 def fit(network: Network, messages: list[Message]) -> None:
@@ -143,12 +161,11 @@ def fit(network: Network, messages: list[Message]) -> None:
         examples.sort(key=lambda one: sum(map(len, network.model.tokens_of(one.said))) + draw.uniform(0, 8))
         batches, total = [examples[at : at + BATCH] for at in range(0, len(examples), BATCH)], 0.0
         for batch in draw.sample(batches, len(batches)):
-            asks, lasts = judge(network, batch)
-            wanted = [one for message in batch for one in message.asks], [one.lasts for one in batch]
-            loss = sum(
-                weight
-                * functional.binary_cross_entropy_with_logits(found, 0.01 + 0.98 * torch.tensor(labels))
-                for weight, found, labels in zip((1, 0.5), (asks, lasts), wanted, strict=True)
+            asks, lasts, corrects = judge(network, batch)
+            loss = (
+                loss_of(asks, [one for message in batch for one in message.asks])
+                + loss_of(lasts, [one.lasts for one in batch]) / 2
+                + loss_of(corrects, [one.corrects for one in batch]) / 2
             )
             optimizer.zero_grad()
             loss.backward()
@@ -160,7 +177,7 @@ def fit(network: Network, messages: list[Message]) -> None:
 
 
 def report(network: Network, path: Path) -> None:
-    messages = read_cases(path)
+    messages = read_requests(path)
     with torch.no_grad():
         highest = np.array([judge(network.eval(), [one])[0].max().sigmoid() for one in messages])
     asks = np.array([any(one.asks) for one in messages])
@@ -180,15 +197,9 @@ def main() -> None:
     torch.manual_seed(0)
     left_out = {path.name for path in given.leave_out}
     network = Network(model)
-    fit(
-        network,
-        [
-            one
-            for path in sorted(CASES.glob("*.tsv"))
-            if path.name not in left_out
-            for one in read_cases(path)
-        ],
-    )
+    requests = [path for path in sorted(CASES.glob("requests/*.tsv")) if path.name not in left_out]
+    cases = [*map(read_requests, requests), *map(read_corrections, sorted(CASES.glob("corrections/*.tsv")))]
+    fit(network, [message for messages in cases for message in messages])
     write_tensors(given.out, network.export())
     for path in given.leave_out:
         report(network, path)

@@ -7,7 +7,8 @@ import sys
 import pytest
 
 from ga_memory import Memory
-from ga_memory.recording.intent import intent_reader
+from ga_memory.models.cache import load_model
+from ga_memory.models.intent import intent_reader
 from ga_memory.recording.requests import explicit_requests
 from ga_memory.store.home import Home
 
@@ -35,7 +36,7 @@ def home(tmp_path_factory):
 
 
 def test_requests_are_told_from_tasks(home):
-    read = intent_reader(Home(home))
+    read = intent_reader(load_model(Home(home)))
     found = {message: explicit_requests(message, read) for message in REQUESTS + OTHERS}
     assert found == {message: [message] * (message in REQUESTS) for message in found}
 

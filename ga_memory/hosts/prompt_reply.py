@@ -6,8 +6,9 @@ import re
 from typing import NamedTuple
 
 from ga_memory.l3_notes.grammar import Act, act_of, is_about_the_person, sentences
+from ga_memory.models.cache import load_model
+from ga_memory.models.intent import intent_reader
 from ga_memory.recall.prompt import Recalled
-from ga_memory.recording.intent import intent_reader
 from ga_memory.recording.requests import explicit_requests
 from ga_memory.search.statements import telling_words
 from ga_memory.store.home import Home
@@ -42,7 +43,7 @@ class PromptReply(NamedTuple):
 
 def act_on(home: Home, said: str, checkout: Checkout | None, host: str) -> PromptReply:
     """File the inbox at once if the stored prompt asks for a change. Most do not, and take no lock."""
-    asks = said and explicit_requests(said, intent_reader(home))
+    asks = said and explicit_requests(said, intent_reader(load_model(home)))
     if asks or said == OFF_RECORD_BEFORE or act_of(said) == Act.RETRACTION:
         from ga_memory.recording.record import record_turns
 
@@ -98,7 +99,7 @@ def _looks_lasting(home: Home, said: str) -> bool:
 
     A statement that ends in an order or a question, as in "Our build is slow, fix it", is part of a task.
     """
-    if (read := intent_reader(home)) and (typed := tuple(one.typed for one in sentences(said))):
+    if (read := intent_reader(load_model(home))) and (typed := tuple(one.typed for one in sentences(said))):
         return max(intent.lasts for intent in read(typed)) >= _LASTING
     rest, has_lead_in = re.subn(r"^[^\n:：]{2,24}(?:: |：)", "", said)
     for one in sentences(rest):

@@ -27,7 +27,7 @@ from ga_memory.l3_notes.paths import LEDGERS
 from ga_memory.l3_notes.supersede import NoteWriter, latest_files
 from ga_memory.l4_sessions.turns import Turn, read_turns, session_paths
 from ga_memory.models.cache import load_model
-from ga_memory.recording.intent import IntentReader, intent_reader
+from ga_memory.models.intent import IntentReader, intent_reader
 from ga_memory.recording.prompts import split_prompt
 from ga_memory.recording.requests import explicit_requests
 from ga_memory.search.statements import covered, telling_words
@@ -100,7 +100,7 @@ def in_place_of(draft: Note, old: Note) -> Note:
 def plan_capture(tx: Transaction, turns: Iterable[Turn]) -> Captured:
     capture, last_said = _Capture(tx), dict[str, Turn]()
     said = [turn for turn in turns if turn.role == "user"]
-    read = intent_reader(tx.home) if said else None
+    read = intent_reader(load_model(tx.home)) if said else None
     for number, turn in enumerate(said):
         capture.take(turn, last_said.get(turn.session), read if len(said) - number <= _MAX_READ else None)
         last_said[turn.session] = turn

@@ -11,12 +11,12 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ga_memory.l3_notes.grammar import OPENER, PASSING, UserSentence, sentences, typed_lines
-from ga_memory.recording.intent import Intent, IntentReader
+from ga_memory.models.intent import Intent, IntentReader
 from ga_memory.search.statements import telling_words
 
-_POSSIBLE, _LIKELY, _SURE = 0.1, 0.5, 0.9
+_POSSIBLE, _LIKELY, _SURE = 0.1, 0.5, 0.8
 """How sure the model must be where grammar speaks for a request, says nothing, and speaks against one."""
-_UNREAD = Intent(asks=0, lasts=1)
+_UNREAD = Intent(asks=0, lasts=1, corrects=0)
 # More than this is a pasted document, whose rules are not the user's.
 _MAX_LINES, _MAX_BYTES = 12, 1500
 _CUES = (

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from ga_memory.l3_notes.grammar import Act, act_of
 from ga_memory.l3_notes.summaries import clip, gist, headword, masked_note, title_of
 from ga_memory.l4_sessions.turns import parse_turns
 from ga_memory.search.model import Document, Passage
@@ -83,6 +84,8 @@ def _note(home: Home, path: Path) -> Document:
         if stored.title != title_of(stored.text):
             aspects = text_aspects(f"{title}: {passages[0].text}", WINDOWS)
             passages[0] = passages[0]._replace(aspects=json.dumps(aspects, ensure_ascii=False))
+    if note.author == "user":
+        passages[0] = passages[0]._replace(act=int(max(act_of(text), Act.STATEMENT)))
     return Document(
         note.layer,
         note.type,

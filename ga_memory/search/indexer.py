@@ -116,7 +116,7 @@ def _after_common_start(
     query, kept = f"SELECT {_PASSAGE_COLUMNS} FROM passages WHERE id BETWEEN ? AND ?", 0
     with closing(db.execute(query, id_range(number))) as rows:
         for row, passage in zip(rows, passages, strict=False):
-            if row != passage:
+            if Passage(*row)._replace(act=passage.act) != passage:  # The model may have revised the act.
                 return kept, chain([passage], passages)
             kept += 1
     return kept, passages

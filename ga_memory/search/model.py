@@ -25,7 +25,8 @@ class Passage(NamedTuple):
     Its vector is of its first `windows` stretches of text, or of `aspects` (`meaning.Aspects` in JSON).
     With neither it has none. The rest serves ranking: `speaker` is a name that labels the message and
     `addressee` one that it greets, `asks` is 1 if it holds a question and 2 if it ends in one, and `dated`
-    tells that it speaks of a time. `act` is the `grammar.Act` of a turn of the user's.
+    tells that it speaks of a time. `act` is the `grammar.Act` of a turn or a note of the user's; of these,
+    only turns have a `time`.
     """
 
     line: int

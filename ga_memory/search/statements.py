@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from ga_memory.l3_notes.grammar import Act, act_of, sentences, wording
+from ga_memory.l3_notes.grammar import Act, sentences, wording
 from ga_memory.l3_notes.lifecycle import erased_wordings, wording_hash
 from ga_memory.models.fitted import fitted_weights
 from ga_memory.search.index import Index
@@ -82,14 +82,14 @@ class StatementIndex:
     def notes(self) -> dict[int, UserStatement]:
         """The user's active notes, by their first passage."""
         found = {}
-        for number, record in self._note_records:
+        for number, act, record in self._note_records:
             applies = record["scope"] != "session" or record["session"] == self._session
             if applies and _is_active(record) and record["type"] not in ("state", "todo"):
-                found[number << POSITION_BITS] = _note_statement(number, record)
+                found[number << POSITION_BITS] = _note_statement(number, Act(act), record)
         return found
 
     def size(self) -> int:
-        query = "SELECT count(*) FROM (SELECT 1 FROM passages WHERE act > 0 LIMIT 5000)"
+        query = "SELECT count(*) FROM (SELECT 1 FROM passages WHERE act > 0 AND time > 0 LIMIT 5000)"
         return len(self.notes) + int(self._db.execute(query).fetchone()[0])
 
     def bearing_on(self, request: str) -> list[tuple[float, bool, UserStatement]]:
@@ -208,13 +208,16 @@ class StatementIndex:
     def _note_wordings(self) -> list[tuple[str, float]]:
         return [
             (wording(record["text"][:4000]), _moment(record["updated"]) + 1)
-            for _, record in self._note_records
+            for _, _, record in self._note_records
         ]
 
     @cached_property
-    def _note_records(self) -> list[tuple[int, Json]]:
-        query = "SELECT id, record FROM notes n CROSS JOIN documents d USING (id) WHERE d.author = 'user'"
-        return [(number, json.loads(unpacked(record))) for number, record in self._db.execute(query)]
+    def _note_records(self) -> list[tuple[int, int, Json]]:
+        rows = self._db.execute(
+            "SELECT n.id, p.act, record FROM notes n CROSS JOIN documents d USING (id)"
+            f" CROSS JOIN passages p ON p.id = n.id << {POSITION_BITS} WHERE d.author = 'user'"
+        )
+        return [(number, act, json.loads(unpacked(record))) for number, act, record in rows]
 
     def _by_words(self, text: str, since: float, least: Act, count: int, until: float = 1e12) -> set[int]:
         words = telling_words(text)
@@ -313,11 +316,11 @@ def _is_active(record: Json) -> bool:
     return record["status"] == "active" and not record["retired"] and not has_expired
 
 
-def _note_statement(number: int, record: Json) -> UserStatement:
+def _note_statement(number: int, act: Act, record: Json) -> UserStatement:
     text, moment, written = record["text"], _moment(record["updated"]), record["written"] / 1e9
     if moment % 1 == 0 and 0 <= written - moment < 2:  # The file's time orders the notes of one second.
         moment = written
-    act = max(act_of(text), Act.STATEMENT)
+    act = max(act, Act.STATEMENT)
     project = record["project"] if record["scope"] == "project" else ""
     place = record["path"], record["line"], record["session"], project or ""
     rest = _moment(record["rechecked"]), record["title"], bool(record["supersedes"])

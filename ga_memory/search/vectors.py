@@ -10,6 +10,9 @@ import sqlite3
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
+from ga_memory.l3_notes.grammar import Act
+from ga_memory.models.intent import intent_reader
+from ga_memory.search.acts import revised_act
 from ga_memory.search.relevance import Aspects, embed_things, text_aspects
 from ga_memory.search.schema import Tier, read_state, tier_range, write_state
 from ga_memory.search.sql_filter import View
@@ -41,25 +44,32 @@ def count_pending(db: sqlite3.Connection, coldest: Tier = Tier.COLD) -> int:
 def embed_batch(db: sqlite3.Connection, model: Encoder, budget: int) -> int:
     """Embed the hottest and newest pending passages, about `budget` bytes of them, and say how many.
 
+    The model also revises the act of those that have one.
     No lock is held while the model runs, so a vector is stored only if its passage is still the same.
     """
     rows = db.execute(
-        "SELECT p.id, p.text, p.aspects, p.windows FROM vectors v INDEXED BY vectors_pending"
+        "SELECT p.id, p.text, p.aspects, p.windows, p.act FROM vectors v INDEXED BY vectors_pending"
         " CROSS JOIN passages p USING (id) WHERE v.vector IS NULL ORDER BY v.id DESC LIMIT ?",
         [_MAX_BATCH],
     ).fetchall()
     things: list[Aspects] = []
-    for _, text, aspects, windows in rows:
+    for _, text, aspects, windows, _ in rows:
         things.append(json.loads(aspects) if aspects else text_aspects(text, windows))
         if (budget := budget - sum(len(part.encode()) for part, _ in things[-1])) <= 0:
             break
     if not things:
         return 0
     vectors = (embed_things(model, things) * _SCALE).round().astype("i1")
+    acts = [
+        (int(revised_act(text, Act(act), read)), number, text)
+        for number, text, _, _, act in rows[: len(things)]
+        if act and (read := intent_reader(model))
+    ]
     with db:
         db.execute("BEGIN IMMEDIATE")
         if read_state(db, "model") != model.fingerprint:
             return 0
+        db.executemany("UPDATE passages SET act = ? WHERE id = ? AND text = ? AND act > 0", acts)
         db.executemany(
             "UPDATE vectors SET vector = ?"
             " WHERE id = (SELECT id FROM passages WHERE id = ? AND text = ? AND aspects = ?)",

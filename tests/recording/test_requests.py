@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ga_memory.recording.intent import Intent
+from ga_memory.models.intent import Intent
 from ga_memory.recording.requests import explicit_requests
 
 CASES = Path(__file__).parents[1] / "fixtures" / "requests"
@@ -56,7 +56,7 @@ def test_most_remarks_that_open_like_a_request_are_none():
 
 def reading(*asks):
     """Stands for the model, with a chance for each sentence."""
-    return lambda said: [Intent(chance, chance) for chance, _ in zip(asks, said, strict=True)]
+    return lambda said: [Intent(chance, chance, 0) for chance, _ in zip(asks, said, strict=True)]
 
 
 @pytest.mark.parametrize(
@@ -88,5 +88,5 @@ def test_the_program_checks_and_joins_what_the_model_finds(message, asks, reques
 @given(st.lists(st.sampled_from([*REQUESTS[:6], *"İ\"'`:\n\r -。", "记住：", "From now on:\n"]) | st.text()))
 def test_a_request_is_always_part_of_its_message(parts):
     message = "".join(parts).replace("\r", "")
-    for read in (None, lambda said: [Intent(1, 1)] * len(said)):
+    for read in (None, lambda said: [Intent(1, 1, 0)] * len(said)):
         assert all(request in message for request in explicit_requests(message, read))

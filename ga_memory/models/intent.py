@@ -7,26 +7,28 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from ga_memory.models.cache import load_model
 from ga_memory.models.fitted import fitted_weights
-from ga_memory.store.home import Home
+
+if TYPE_CHECKING:
+    from ga_memory.models.encoder import Encoder
 
 
 class Intent(NamedTuple):
-    """The chances that a sentence is part of a request to remember, and that it tells something lasting."""
+    """The chances that a sentence is part of a request to remember, tells something lasting, and corrects."""
 
     asks: float
     lasts: float
+    corrects: float
 
 
 IntentReader = Callable[[tuple[str, ...]], list[Intent]]
 
 
-def intent_reader(home: Home) -> IntentReader | None:
-    """None unless the home uses the model that the adapter fits."""
-    if not ((model := load_model(home)) and (adapter := fitted_weights(model, "intent"))):
+def intent_reader(model: Encoder | None) -> IntentReader | None:
+    """None unless it is the model that the adapter fits."""
+    if not (model and (adapter := fitted_weights(model, "intent"))):
         return None
 
     def read(sentences: tuple[str, ...]) -> list[Intent]:
