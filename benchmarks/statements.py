@@ -162,8 +162,11 @@ def report(
     explicit, passing = ([s for s in statements.values() if s["kind"] == k] for k in ("explicit", "passing"))
     missed = [one["text"] for one in explicit if not is_in(notes, one)]
     rules = [one["text"] for one in passing if is_in(notes, one)]
-    noisy = [prompt for prompt, got in zip(prompts, later, strict=True) if got.added][-len(prompts) :]
-    noisy = [prompt for prompt in noisy if prompt in conversation["unrelated"]]
+    noisy = [
+        f"{prompt}\n{got.added}"
+        for prompt, got in zip(conversation["unrelated"], later[len(questions) :], strict=True)
+        if got.added
+    ]
     for label, found in (
         ("alone", [f"{text} (at {prompt!r})" for text, prompt in alone.items()]),
         ("not kept", missed),
