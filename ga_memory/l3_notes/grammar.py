@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from ga_memory.text.plain import split_lines
@@ -193,6 +194,7 @@ def act_of(message: str) -> Act:
     return max((sentence.act for sentence in sentences(message)), default=Act.NOTHING)
 
 
+@lru_cache(1024)
 def is_about_the_person(message: str) -> bool:
     """Whether it holds in every project: it says so, or tells who the user is or how to talk to them."""
     said = sentences(message)

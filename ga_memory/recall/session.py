@@ -39,7 +39,8 @@ _WRAPPER_LINES, _WRAPPER_CHARACTERS = 4, 400
 _LINE_CHARACTERS = 420
 _INDEX_LINE_CHARACTERS = 1500
 _TITLES_PER_DOMAIN = 3
-_INDEX_SECONDS = 3
+_INDEX_SECONDS, _REVISIONS_SECONDS = 3, 4
+"""Together they stay within the ten seconds that a host gives a hook."""
 _MAX_FILES = 300
 _Later = dict[str, list[UserStatement]]
 """By a note's path or a line of the state: that statement and what may outdate it, newest first."""
@@ -145,8 +146,10 @@ def _from_index(home: Home, project: Path | None, session: str) -> tuple[list[No
     wanted = f"{ALWAYS_SHOWN} OR d.type IN ('state', 'lesson') OR d.author = '{REPOSITORY}'"
     found: list[Note] = []
     later: _Later = {}
+    is_checking = threading.Event()
 
     def find_revisions(index: Index) -> None:
+        is_checking.set()
         revisions = Revisions(index, project, session)
         if state := _newest(found, automatic=True):
             for turn in revisions.statements.in_session(state.session):
@@ -170,6 +173,8 @@ def _from_index(home: Home, project: Path | None, session: str) -> tuple[list[No
         worker = threading.Thread(target=read, daemon=True)
         worker.start()
         worker.join(_INDEX_SECONDS)
+        if is_checking.is_set():  # To stop now would show the remaining notes without their corrections.
+            worker.join(_REVISIONS_SECONDS)
     else:
         read()
     return found.copy(), later.copy()

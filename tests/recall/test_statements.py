@@ -1,10 +1,13 @@
 """What the user said comes back, and never without what they said against it later."""
 
 import json
+import time
 
 import pytest
 
 from ga_memory import Memory
+from ga_memory.recall import session
+from ga_memory.recall.revisions import Revisions
 from ga_memory.text.plain import estimate_tokens
 from tests.support.conversation import Chat
 from tests.support.homes import write_files
@@ -190,3 +193,14 @@ def test_a_personal_correction_follows_its_statement_into_another_project(chat, 
     other = Chat(home, write_files(tmp_path / "lab", {"pyproject.toml": ""}))
     shown = other.say("what does my Kestrel 2250 meter export?", "c")
     assert -1 < shown.find("Rion") < shown.find("I carry a Kestrel")
+
+
+def test_a_slow_machine_still_shows_a_note_with_its_correction(chat, monkeypatch):
+    chat.say("Always use yarn.", "a")
+    chat.say("We are on bun now, and yarn is gone.", "b")
+    chat.start("c")
+    check = Revisions.with_revisions
+    delay = session._INDEX_SECONDS + 0.1
+    monkeypatch.setattr(Revisions, "with_revisions", lambda *given: time.sleep(delay) or check(*given))
+    shown = chat.start("d")
+    assert -1 < shown.find("We are on bun now") < shown.find("Always use yarn")
