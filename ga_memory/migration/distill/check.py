@@ -14,7 +14,8 @@ from ga_memory.migration.distill.claims import ClaimChecker, is_prose
 from ga_memory.migration.distill.details import invented_details
 from ga_memory.migration.distill.draft import DraftFault, SopDraft, compose
 from ga_memory.migration.distill.grounding import Passages, size, terms
-from ga_memory.migration.distill.hazards import Hazard, dropped_hazards, find_hazards
+from ga_memory.migration.distill.hazards import Hazard, find_hazards
+from ga_memory.migration.distill.kept_hazards import dropped_hazards
 from ga_memory.migration.distill.material import Material
 from ga_memory.migration.distill.needs import Settlement
 from ga_memory.migration.distill.session import unproven_commands

@@ -12,7 +12,7 @@ from ga_memory.i18n import tr
 from ga_memory.l3_skills.provenance import Settled
 from ga_memory.migration.distill.draft import DraftFault, SopDraft
 from ga_memory.migration.distill.grounding import statements
-from ga_memory.migration.distill.hazards import points_to
+from ga_memory.migration.distill.kept_hazards import points_to
 from ga_memory.migration.distill.material import Material, text_of
 from ga_memory.migration.distill.needs_line import listed_names, read_needs_line
 from ga_memory.migration.rewrite.document import SkillFile

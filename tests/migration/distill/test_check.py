@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from ga_memory import Memory
 from ga_memory.migration.distill.draft import parse_draft
-from ga_memory.migration.distill.hazards import dropped_hazards, find_hazards
+from ga_memory.migration.distill.hazards import find_hazards
+from ga_memory.migration.distill.kept_hazards import dropped_hazards
 from tests.migration.distill.samples import CHINESE, CHINESE_DRAFT, DRAFT, LOAD
 from tests.migration.samples import KEY, RISKY, everything, make_skill
 from tests.support.homes import write_files
