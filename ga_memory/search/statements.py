@@ -159,8 +159,9 @@ class StatementIndex:
         if (number := statement.passage) not in self._matters:
             model, vector = self._index.model, self.vector(statement)
             if model and vector is not None and (weights := fitted_weights(model, "matter")):
-                vector = vector + vector @ weights["shift"]
-                vector /= (vector @ vector) ** 0.5
+                from ga_memory.models.encoder import unit
+
+                vector = unit(vector + vector @ weights["shift"])
             self._matters[number] = vector
         return self._matters[number]
 
