@@ -24,6 +24,8 @@ class Intent(NamedTuple):
 
 
 IntentReader = Callable[[tuple[str, ...]], list[Intent]]
+# A hook asks up to four times about its prompt. A cached function would keep the model's file mapped.
+_last_read: dict[tuple[str, ...], list[Intent]] = {}
 
 
 def intent_reader(model: Encoder | None) -> IntentReader | None:
@@ -32,7 +34,11 @@ def intent_reader(model: Encoder | None) -> IntentReader | None:
         return None
 
     def read(sentences: tuple[str, ...]) -> list[Intent]:
-        logits = model.read(sentences, adapter) @ adapter["head.weight"].T + adapter["head.bias"]
-        return [Intent(*(1 / (1 + math.exp(-logit)) for logit in row)) for row in logits.tolist()]
+        if (intents := _last_read.get(sentences)) is None:
+            logits = model.read(sentences, adapter) @ adapter["head.weight"].T + adapter["head.bias"]
+            intents = [Intent(*(1 / (1 + math.exp(-logit)) for logit in row)) for row in logits.tolist()]
+            _last_read.clear()
+            _last_read[sentences] = intents
+        return intents
 
     return read
