@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from ga_memory.l3_skills.model import Output, text_files
@@ -87,7 +88,15 @@ def recorded_trials(record: Record, files: Mapping[str, Output]) -> list[TrialRe
 
 
 def with_new_trial(trials: Sequence[TrialRecord], new: TrialRecord) -> list[TrialRecord]:
-    return [*trials, new][-_KEPT_TRIALS:]
+    """A repeat takes its earlier run's place, lesson included, so that it pushes out no other evidence."""
+    others = []
+    for earlier in reversed(trials):
+        repeat = replace(new, learnt=new.learnt or earlier.learnt)
+        if replace(earlier, time=new.time, learnt=earlier.learnt or new.learnt) == repeat:
+            new = repeat
+        else:
+            others.append(earlier)
+    return [*reversed(others), new][-_KEPT_TRIALS:]
 
 
 def standing_trial(trials: Sequence[TrialRecord], files: Mapping[str, Output]) -> Tried | None:

@@ -224,6 +224,19 @@ def test_a_failure_is_kept_as_evidence_and_no_later_step_hides_it(cli, home, sou
     assert (shown["tried"], shown["state"]) == (None, "as migrated")
 
 
+def test_a_repeated_trial_pushes_out_no_other_and_loses_no_lesson(cli, source):
+    def lessons_after(command, *options):
+        cli("skills", "try", "greeter", command, *options)
+        return [trial["learnt"] for trial in cli("skills", "show", "greeter", "--json").json["trials"]]
+
+    cli("migrate", source, "--try", GREET)
+    assert lessons_after(f"{GREET} Ann", "--learnt", "Takes a name.") == ["", "Takes a name."]
+    assert lessons_after(GREET, "--learnt", "Quick.") == ["Takes a name.", "Quick."]
+    assert lessons_after(GREET) == ["Takes a name.", "Quick."]
+    assert lessons_after(GREET, "--learnt", "In Chinese.") == ["Takes a name.", "Quick.", "In Chinese."]
+    assert lessons_after(GREET) == ["Takes a name.", "Quick.", "In Chinese."]
+
+
 def test_a_trial_lapses_only_when_what_it_ran_changes(cli, home, tmp_path):
     files = {
         "scripts/greet.py": "import words\n",

@@ -237,6 +237,9 @@ def test_eight_at_once_do_the_work_once(world, expected, record_property):
     codes = set(map(faults.wait, children))
     assert codes in ({0}, {0, 1})
     expected.require_all()
+    # Only by chance does one of the eight start after another has finished, so a ninth always does.
+    assert faults.run_line(arguments, world.stdin) in (0, 1)
+    expected.require_all()
     record_property("faults", 1)
 
 
