@@ -129,7 +129,10 @@ def test_an_empty_template_is_not_stored(cli, tmp_path, home):
 
 def test_chrome_is_found_under_the_names_that_its_installers_give_it(home, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr(machine, "_CHROME", ("google-chrome",))
+    # Those with a folder do not depend on the path, and this machine may have one.
+    chrome = machine.PROGRAMS["chrome or chromium"]
+    names = tuple(name for name in chrome.installed_as if "/" not in name)
+    monkeypatch.setitem(machine.PROGRAMS, "chrome or chromium", chrome._replace(installed_as=names))
     assert not machine.Machine(home).has_program("chrome")
     (tmp_path / f"google-chrome{'.exe' * (os.name == 'nt')}").touch(0o755)
     assert machine.Machine(home).has_program("chrome")

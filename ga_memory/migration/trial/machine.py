@@ -14,16 +14,12 @@ from pathlib import Path
 
 from ga_memory.i18n import tr
 from ga_memory.l3_skills.model import Needs
+from ga_memory.migration.rewrite.needs.catalog import PROGRAMS, USUAL_NAME, Program
 from ga_memory.migration.rewrite.needs.evidence import folded
 from ga_memory.store.home import Home
 
 _SYSTEM = {"darwin": "macOS", "win32": "Windows", "linux": "Linux"}.get(sys.platform, sys.platform)
 _OWN_INTERPRETERS = ("{}/bin/python", "{}/Scripts/python.exe")
-# Scripts look for the browser where its installers put it, which is seldom on the path under this name.
-_CHROME = (
-    *("google-chrome", "chromium-browser", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"),
-    *(f"%{root}%/Google/Chrome/Application/chrome.exe" for root in ("PROGRAMFILES", "LOCALAPPDATA")),
-)
 # The working folder, which may be a skill's, is taken off the path before anything is imported from it.
 _QUESTION = (
     "import sys; paths = sys.path[:] = list(filter(None, sys.path)); "
@@ -59,7 +55,8 @@ class Machine:
         return Path(os.path.abspath(next(usable, sys.executable)))
 
     def has_program(self, name: str) -> bool:
-        if name == "chrome" and any(self._which(os.path.expandvars(path)) for path in _CHROME):
+        known = PROGRAMS.get(USUAL_NAME.get(name, name), Program())
+        if any(self._which(os.path.expandvars(path)) for path in known.installed_as):
             return True
         # Windows has a `convert` of its own, for file systems.
         return bool(self._which(name)) and (name, self.system) != ("convert", "Windows")

@@ -6,13 +6,17 @@ from typing import NamedTuple
 
 
 class Program(NamedTuple):
-    """`also` are its other names, and the commands that come with it. The rest are its package names."""
+    """`also` are its other names, and the commands that come with it. Its package names follow.
+
+    `installed_as` are the names and paths that its installers give it, where its callers look for those.
+    """
 
     also: str = ""
     apt: str = ""
     brew: str = ""
     winget: str = ""
     pip: str = ""
+    installed_as: tuple[str, ...] = ()
 
 
 PROGRAMS = {
@@ -21,7 +25,17 @@ PROGRAMS = {
     "bun": Program("bunx", "", "oven-sh/bun/bun", "Oven-sh.Bun"),
     "cargo": Program("rustc", "cargo", "rust", "Rustlang.Rustup"),
     "chrome or chromium": Program(
-        "google-chrome chromium-browser", "chromium", "google-chrome", "Google.Chrome"
+        "google-chrome chromium-browser",
+        "chromium",
+        "google-chrome",
+        "Google.Chrome",
+        installed_as=(
+            "google-chrome",
+            "chromium-browser",
+            "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+            "%PROGRAMFILES%/Google/Chrome/Application/chrome.exe",
+            "%LOCALAPPDATA%/Google/Chrome/Application/chrome.exe",
+        ),
     ),
     "curl": Program("", "curl", "curl", "cURL.cURL"),
     "deno": Program("", "", "deno", "DenoLand.Deno"),
