@@ -99,7 +99,7 @@ def _looks_lasting(home: Home, said: str) -> bool:
 
     A statement that ends in an order or a question, as in "Our build is slow, fix it", is part of a task.
     """
-    if (read := intent_reader(load_model(home))) and (typed := tuple(one.typed for one in sentences(said))):
+    if (read := intent_reader(load_model(home))) and (typed := [one.typed for one in sentences(said)]):
         return max(intent.lasts for intent in read(typed)) >= _LASTING
     rest, has_lead_in = re.subn(r"^[^\n:：]{2,24}(?:: |：)", "", said)
     for one in sentences(rest):

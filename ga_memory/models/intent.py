@@ -6,7 +6,7 @@ Hooks import this: keep it light.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from ga_memory.models.fitted import fitted_weights
@@ -23,7 +23,7 @@ class Intent(NamedTuple):
     corrects: float
 
 
-IntentReader = Callable[[tuple[str, ...]], list[Intent]]
+IntentReader = Callable[[Iterable[str]], list[Intent]]
 # A hook asks up to four times about its prompt. A cached function would keep the model's file mapped.
 _last_read: dict[tuple[str, ...], list[Intent]] = {}
 
@@ -33,7 +33,8 @@ def intent_reader(model: Encoder | None) -> IntentReader | None:
     if not (model and (adapter := fitted_weights(model, "intent"))):
         return None
 
-    def read(sentences: tuple[str, ...]) -> list[Intent]:
+    def read(texts: Iterable[str]) -> list[Intent]:
+        sentences = tuple(texts)
         if (intents := _last_read.get(sentences)) is None:
             logits = model.read(sentences, adapter) @ adapter["head.weight"].T + adapter["head.bias"]
             intents = [Intent(*(1 / (1 + math.exp(-logit)) for logit in row)) for row in logits.tolist()]
