@@ -182,7 +182,7 @@ def _statement(home: Home, item: Recalled, host: str) -> str:
         return f"An old record says (it may be out of date; id {item.id}): {item.text}"
     if item.date:
         source = f"The user's {item.type} ({item.id})" if item.layer == "L3" else "The user said"
-        return f"{source} on {item.date}{', maybe outdated by the above' * item.outdated}: {item.text}"
+        return f"{source} on {item.date}{', maybe outdated by later words' * item.outdated}: {item.text}"
     if item.layer != "L3":
         return f"{path} says: {item.text}"
     who = {"user": "The user's", "repository": "The repository's"}.get(

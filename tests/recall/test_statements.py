@@ -184,7 +184,7 @@ def test_a_revision_that_is_outdated_in_its_turn_comes_with_its_own_correction(c
     chat.say("The Leeds standup moved to the Corn Exchange hotel.", "b")
     chat.say("Stop booking the Corn Exchange hotel. From now on, book Leeds trips by train.", "c")
     shown = chat.say("which day is the standup on Mondays?", "d")
-    assert -1 < shown.find("Stop booking") < shown.find("outdated by the above: The Leeds standup moved")
+    assert -1 < shown.find("Stop booking") < shown.find("outdated by later words: The Leeds standup moved")
 
 
 def test_a_personal_correction_follows_its_statement_into_another_project(chat, home, tmp_path):
