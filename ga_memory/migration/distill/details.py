@@ -31,6 +31,7 @@ _COMMON = " ".join(
 _GAP = "\ue000"
 _PLACEHOLDER = re.compile(r"<(?![<\s]|https?:)[^<>\n]{1,60}(?<! )>|(?<!\$)\{[^{}\s\"':]{1,60}\}|\.{3}|…")
 _ADDRESS = re.compile(r"[a-z][a-z0-9+]*://[!#-&*-;=?-Z_a-z~]+|[\w.+-]+@[a-z][\w-]*(?:\.[a-z]+)+", re.ASCII)
+_SEGMENT_ENDS = r"(?![\w-]|\.\w)"
 _VARIABLE = re.compile(
     r"(?<![\w/.-])(?:\$\{?(?:env:)?([A-Za-z_]\w+)\}?|([A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+)\b(?![./]\w))", re.ASCII
 )
@@ -172,12 +173,17 @@ class _DetailChecker:
     def _is_known_address(self, found: re.Match[str], line: int, place: str) -> bool:
         """A source may give the base address in one place and the route in another."""
         address = found[0].partition("?")[0].rstrip(".,;:/*")
-        cuts = [len(address), *(at for at, letter in enumerate(address) if letter == "/" and at > 8)]
-        return any(
-            self._occurs(address[:at], after=r"(?![\w-]|\.\w)")
-            and (not address[at:] or self._occurs(address[at:], ""))
-            for at in cuts
+        cuts = (at for at, letter in enumerate(address) if letter == "/" and at > 8)
+        return self._occurs(address, after=_SEGMENT_ENDS) or any(
+            self._is_known_route(address[:at], address[at:]) for at in cuts
         )
+
+    def _is_known_route(self, base: str, route: str) -> bool:
+        """The start and the end of longer addresses do not make one, or any segment could be dropped."""
+        if not (self._occurs(base, after=_SEGMENT_ENDS) and self._occurs(route, "")):
+            return False
+        stands_alone = self._occurs(base, after=r"/?(?![\w/-]|\.\w)")
+        return stands_alone or route in _ADDRESS.sub(" ", self._text)
 
     def _is_known_variable(self, found: re.Match[str], line: int, place: str) -> bool:
         name = found[1] or found[2]

@@ -193,14 +193,12 @@ def _warnings(statement: Statement, inherited: str) -> Iterator[tuple[str, str]]
         return  # A comment speaks to the skill's maintainer.
     explicit = False
     for sentence in statement.sentences:
-        unquoted = _QUOTED.sub(lambda quote: "x" * len(quote[0]), sentence)
         if sentence.endswith(("?", "？")):
             continue
-        if prohibition := _PROHIBITION.search(unquoted):
-            clause = ASIDE.split(sentence[prohibition.end() :])[0]
+        if prohibited := forbidden_by(sentence):
             explicit = True
-            yield sentence, clause if warned_of(clause) else sentence
-        elif _EMPHATIC.search(unquoted):
+            yield sentence, prohibited
+        elif _EMPHATIC.search(_unquoted(sentence)):
             explicit = True
             yield sentence, ""
         elif _SIGNAL_LABEL.search(sentence) and any(map(_is_explicit, statement.sentences)):
@@ -212,9 +210,20 @@ def _warnings(statement: Statement, inherited: str) -> Iterator[tuple[str, str]]
         yield f"{inherited.strip('*:： ')}: {statement.text}" if is_forbidden else statement.text, ""
 
 
+def forbidden_by(sentence: str) -> str:
+    """The clause that it forbids, or all of it if that clause says nothing. Empty without a prohibition."""
+    if not (prohibition := _PROHIBITION.search(_unquoted(sentence))):
+        return ""
+    clause = ASIDE.split(sentence[prohibition.end() :])[0]
+    return clause if warned_of(clause) else sentence
+
+
 def _is_explicit(sentence: str) -> bool:
-    unquoted = _QUOTED.sub("x", sentence)
-    return bool(_PROHIBITION.search(unquoted) or _EMPHATIC.search(unquoted))
+    return bool(forbidden_by(sentence) or _EMPHATIC.search(_unquoted(sentence)))
+
+
+def _unquoted(sentence: str) -> str:
+    return _QUOTED.sub(lambda quote: "x" * len(quote[0]), sentence)
 
 
 def is_marked(text: str) -> bool:

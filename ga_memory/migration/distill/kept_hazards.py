@@ -12,6 +12,7 @@ from ga_memory.migration.distill.hazards import (
     MEMORY_PATH,
     NEGATION,
     Hazard,
+    forbidden_by,
     is_announcement,
     is_marked,
     warned_of,
@@ -62,6 +63,7 @@ class _Judge:
             True: Meanings(home, [*negated, *filter(NEGATION.search, clauses)]),
         }
         self._warnings = Meanings(home, [one.text for one in hazards])
+        self._points = [warned_of(one.prohibited) for one in hazards]
 
     def is_kept(self, hazard: Hazard) -> bool:
         texts = self._texts[bool(hazard.prohibited)]
@@ -72,6 +74,8 @@ class _Judge:
         # Its point is what it forbids, or else comes before the examples and reasons.
         point = warned_of(hazard.prohibited or ASIDE.split(hazard.text)[0])
         if any(size(one) > 2 and self._share(found, one) >= _MOST_WORDS for one in (own, point)):
+            return True
+        if self._forbids_the_same(text, hazard):
             return True
         # A plain remark under "Important notes" is as often advice, and is seldom kept word for word.
         if hazard.is_implied and ((point and point <= found) or _repeats(found, own, source, _KEPT)):
@@ -84,6 +88,11 @@ class _Judge:
             any(_repeats(found, wanted, source, share) for wanted in wordings)
             and self._share(self._without_rivals(found, hazard), found & own) >= _KEPT
         )
+
+    def _forbids_the_same(self, text: str, hazard: Hazard) -> bool:
+        """One word is enough, if no other warning forbids it."""
+        point, clause = warned_of(hazard.prohibited), re.split("[;；]", forbidden_by(text))[0]
+        return bool(point) and point <= warned_of(clause) and sum(point <= one for one in self._points) == 1
 
     def _has_its_meaning(self, hazard: Hazard) -> bool:
         closeness, sentence = self._meanings[bool(hazard.prohibited)].nearest(hazard.text)

@@ -184,6 +184,7 @@ def test_code_and_templates_warn_of_nothing(page):
             "Name the designer or studio.",
         ),
         ("Start with the audit — do not skip it.", "Start with the audit; do not skip it."),
+        ("Do NOT rescale — alignment matters.", "Do not rescale a cached image."),
         ("## Important notes\n\n- Search first — the most efficient way to find content", "Search first."),
     ],
 )
@@ -192,6 +193,27 @@ def test_a_warning_is_kept_without_its_examples_and_reasons(home, warning, draft
     hazards = find_hazards({"x_sop/FULL.md": page})
     assert dropped_hazards(home, hazards, draft, page) == []
     assert dropped_hazards(home, hazards, "Draw the layout.", page) == hazards != []
+
+
+def test_a_short_prohibition_is_not_kept_by_one_that_forbids_something_else(home):
+    page = "# T\n\nDo NOT rescale — alignment matters.\n"
+    hazards = find_hazards({"x_sop/FULL.md": page})
+    assert dropped_hazards(home, hazards, "Do not crop a cached image; rescale it.", page) == hazards != []
+
+
+def test_an_address_may_join_a_base_and_a_route_but_not_drop_a_segment(cli, home, tmp_path):
+    body = "Read https://example.com/docs/main/rules.md first. The other route is `/status`.\n"
+    body += "The mirror at https://example.org/ has all that https://example.net/v2/items has.\n"
+    cli("migrate", make_skill(tmp_path / "rules", body))
+    for address, is_invented in {
+        "example.com/docs/main/rules.md": False,
+        "example.com/docs/status": False,
+        "example.org/v2/items": False,
+        "example.com/docs/rules.md": True,
+        "example.net/items": True,
+    }.items():
+        found = kinds(home, "rules", f"# Rules\n\nRead https://{address} first.\n")
+        assert ("address" in found) == is_invented, address
 
 
 def test_a_name_with_a_dot_and_hyphens_is_no_path(cli, home, tmp_path):
