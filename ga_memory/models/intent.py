@@ -6,7 +6,7 @@ Hooks import this: keep it light.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ga_memory.models.fitted import fitted_weights
@@ -23,7 +23,7 @@ class Intent(NamedTuple):
     corrects: float
 
 
-IntentReader = Callable[[Iterable[str]], list[Intent]]
+IntentReader = Callable[[Sequence[str]], list[Intent]]
 # A hook asks up to four times about its prompt. A cached function would keep the model's file mapped.
 _last_read: dict[tuple[str, ...], list[Intent]] = {}
 
@@ -33,7 +33,7 @@ def intent_reader(model: Encoder | None) -> IntentReader | None:
     if not (model and (adapter := fitted_weights(model, "intent"))):
         return None
 
-    def read(texts: Iterable[str]) -> list[Intent]:
+    def read(texts: Sequence[str]) -> list[Intent]:
         sentences = tuple(texts)
         if (intents := _last_read.get(sentences)) is None:
             logits = model.read(sentences, adapter) @ adapter["head.weight"].T + adapter["head.bias"]

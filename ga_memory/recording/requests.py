@@ -108,7 +108,7 @@ def explicit_requests(message: str, read: IntentReader | None = None) -> list[st
         return []
     if len(said) > 1 and _only_opens(said[0]):
         return [_with_its_list(message, lines, said)]
-    intents = read(sentence.typed for sentence in said) if read else [_UNREAD] * len(said)
+    intents = read([sentence.typed for sentence in said]) if read else [_UNREAD] * len(said)
     return _joined(message, _asking(said, intents))
 
 

@@ -18,7 +18,7 @@ def revised_act(message: str, guess: Act, read: IntentReader) -> Act:
     said = sentences(message) if len(message.encode()) <= _MAX_BYTES else []
     if not said or any(sentence.withdrawn for sentence in said):
         return guess
-    intents = read(sentence.typed for sentence in said)
+    intents = read([sentence.typed for sentence in said])
     lasts, corrects = max(one.lasts for one in intents), max(one.corrects for one in intents)
     if guess >= Act.CHANGE:
         return guess if corrects >= _POSSIBLE else Act.STATEMENT
