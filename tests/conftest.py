@@ -2,7 +2,9 @@ import io
 import json
 import os
 import sys
+import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -21,9 +23,21 @@ settings.register_profile(
 )
 # For `--hypothesis-profile long`, which searches afresh on every run.
 settings.register_profile("long", settings.get_profile("seeded"), derandomize=False, max_examples=5000)
+# For wine, where a file operation is several times as slow and the logic has been tested already.
+settings.register_profile("short", settings.get_profile("seeded"), max_examples=20)
 settings.load_profile("seeded")
 
 HOST_VARIABLES = ("GA_", "CLAUDE_", "CODEX_", "OPENCLAW_", "HERMES_", "SKILL_SEARCH_", "SOPHUB_", "XDG_")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--share", default="1/1", help="I/N runs every Nth test, starting with the Ith")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    first, step = map(int, config.getoption("share").split("/"))
+    items[:] = items[first - 1 :: step]
 
 
 def pytest_configure(config):
@@ -31,21 +45,28 @@ def pytest_configure(config):
     config.option.markexpr = config.option.markexpr or "not exhaustive"
 
 
+@pytest.fixture(scope="module")
+def new_folder(tmp_path_factory):
+    """`mktemp` lists every earlier test's folder to number its own, which takes minutes under wine."""
+    parent = tmp_path_factory.mktemp("module")
+    return lambda name: Path(tempfile.mkdtemp(prefix=name, dir=parent))
+
+
 @pytest.fixture(autouse=True)
-def user_folder(tmp_path_factory, monkeypatch):
+def user_folder(new_folder, monkeypatch):
     """Keep every test away from the real user's files, settings and proxies."""
-    folder = tmp_path_factory.mktemp("user")
+    folder = new_folder("user")
     for name in list(os.environ):
         if name.startswith(HOST_VARIABLES) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))
-    monkeypatch.setenv("GA_MEMORY_MODELS", str(tmp_path_factory.mktemp("models") / "cache"))
+    monkeypatch.setenv("GA_MEMORY_MODELS", str(new_folder("models") / "cache"))
     monkeypatch.setenv("GA_MEMORY_DEBUG", "1")
     monkeypatch.setenv("GA_LANG", "en")
     # `python` is then this one, whether or not its environment was activated.
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
-    monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
+    monkeypatch.chdir(new_folder("cwd"))
     return folder
 
 
