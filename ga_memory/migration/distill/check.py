@@ -11,7 +11,7 @@ from itertools import takewhile
 from ga_memory.i18n import tr
 from ga_memory.l3_skills.model import Output
 from ga_memory.migration.distill.claims import ClaimChecker, is_prose
-from ga_memory.migration.distill.details import invented_details
+from ga_memory.migration.distill.details import code_and_prose, invented_details
 from ga_memory.migration.distill.draft import DraftFault, SopDraft, compose
 from ga_memory.migration.distill.grounding import Passages, size, terms
 from ga_memory.migration.distill.hazards import Hazard, find_hazards
@@ -139,7 +139,10 @@ def _dropped_work(draft: SopDraft, material: Material) -> Iterator[DraftFault]:
         scripts, commands = [], scripts + commands
     if not material.record or any(name in draft.body for name in scripts or commands):
         return
-    numbered = (terms(line) for line in split_lines(material.text) if _STEP.match(line))
+    # Those in a code block belong to a template or to sample output.
+    prose = {line for line, place, _ in code_and_prose(material.text) if place == "prose"}
+    lines = enumerate(split_lines(material.text), 1)
+    numbered = (terms(line) for number, line in lines if number in prose and _STEP.match(line))
     steps, written = [step for step in numbered if size(step) > 2], terms(draft.body)
     kept = [step for step in steps if size(step & written) >= _STEP_KEPT * size(step)]
     has_code = any(one.kind == "fence" for one in blocks(draft.body))

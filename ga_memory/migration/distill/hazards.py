@@ -23,6 +23,8 @@ _PROHIBITION = re.compile(
     r"|(?:^|[，：；]|千万)\W*别(?![人的名])",
     re.IGNORECASE,
 )
+# "Leave it blank when the page should not name anyone" forbids nothing.
+_CONDITION = re.compile(r"(?<=\w )(?:if|when)(?: [\w-]+){1,3} should not\b")
 _SIGNAL = (
     r"danger|warning|caution|important|critical|pitfall|gotcha|trap|safety|危险|警告|注意|重要|红线|坑|陷阱"
 )
@@ -47,7 +49,7 @@ _QUOTED = re.compile(r'`[^`]*`|"[^"]*"|“[^”]*”|「[^」]*」')
 MEMORY_PATH = re.compile(rf"{re.escape(MEMORY)}/\S*/")
 _PART_LINK = re.compile(rf"- `{re.escape(MEMORY)}/[^`]*/part\d+\.md`")
 _SAMPLE_OUTPUT = re.compile(r"[:：] ?(?:\[[^\[\]]+\]|<[^<>]+>|\{[^{}]+\})$")
-ASIDE = re.compile(r" [—–-] |——| \| |[，(（]")
+ASIDE = re.compile(r" [—–-] |——| \| |[，(（]|, (?:which|as|so) | (?:because|since|before|until|unless) ")
 _ITEM = re.compile(r"^\s*(?:[-*+]|\d+[.)]) +")
 _OUR_LINES = (
     "use_when",
@@ -212,7 +214,7 @@ def _warnings(statement: Statement, inherited: str) -> Iterator[tuple[str, str]]
 
 def forbidden_by(sentence: str) -> str:
     """The clause that it forbids, or all of it if that clause says nothing. Empty without a prohibition."""
-    if not (prohibition := _PROHIBITION.search(_unquoted(sentence))):
+    if not (prohibition := _PROHIBITION.search(_CONDITION.sub(_blanked, _unquoted(sentence)))):
         return ""
     clause = ASIDE.split(sentence[prohibition.end() :])[0]
     return clause if warned_of(clause) else sentence
@@ -223,7 +225,11 @@ def _is_explicit(sentence: str) -> bool:
 
 
 def _unquoted(sentence: str) -> str:
-    return _QUOTED.sub(lambda quote: "x" * len(quote[0]), sentence)
+    return _QUOTED.sub(_blanked, sentence)
+
+
+def _blanked(found: re.Match[str]) -> str:
+    return "x" * len(found[0])
 
 
 def is_marked(text: str) -> bool:

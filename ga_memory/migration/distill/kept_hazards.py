@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from dataclasses import replace
+from itertools import pairwise, takewhile
 
 from ga_memory.migration.distill.grounding import Passages, Statement, size, statements, terms
 from ga_memory.migration.distill.hazards import (
@@ -33,10 +34,16 @@ _CORE_WORDS = 2.4
 def dropped_hazards(home: Home, hazards: Sequence[Hazard], draft: str, full_text: str) -> list[Hazard]:
     written = list(with_context(draft, is_draft=True))
     pointers = [one.text for one, marked in written if ".md" in one.text and (marked or is_marked(one.text))]
-    # A pointer's headings are not the warnings themselves.
-    told = [(one, marked) for one, marked in written if "§" not in one.text or not one.text.startswith("⚠")]
+    told = [(said, marked) for one, marked in written if (said := _before_pointer(one)).text]
     judge = _Judge(home, hazards, told, full_text)
     return [one for one in hazards if not (points_to(pointers, one.page, one.sections) or judge.is_kept(one))]
+
+
+def _before_pointer(statement: Statement) -> Statement:
+    """A pointer's headings are not the warnings themselves."""
+    if not (statement.text.startswith("⚠") and "§" in statement.text):
+        return statement
+    return replace(statement, text=" ".join(takewhile(lambda one: "§" not in one, statement.sentences)))
 
 
 class _Judge:
@@ -67,7 +74,18 @@ class _Judge:
 
     def is_kept(self, hazard: Hazard) -> bool:
         texts = self._texts[bool(hazard.prohibited)]
-        return any(self._has_its_words(text, hazard) for text in texts) or self._has_its_meaning(hazard)
+        return (
+            any(self._has_its_words(text, hazard) for text in texts)
+            or self._is_spread_over_sentences(hazard)
+            or self._has_its_meaning(hazard)
+        )
+
+    def _is_spread_over_sentences(self, hazard: Hazard) -> bool:
+        """As in "A box takes one of its states. Never force anything else into it."."""
+        own = warned_of(hazard.text)
+        negated = [one for one in self._texts[True] if size(self._contents[one] & own) >= 1]
+        lines = (line for line in self._texts[False] if any(one in line for one in negated))
+        return size(own) > 2 and any(self._share(self._contents[one], own) >= _MOSTLY for one in lines)
 
     def _has_its_words(self, text: str, hazard: Hazard) -> bool:
         source, found, own = self._source, self._contents[text], warned_of(hazard.text)

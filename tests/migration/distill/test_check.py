@@ -121,6 +121,8 @@ def test_chinese(cli, home, tmp_path):
         ("If you don't have an account, create one.", False),
         ('The user may say "never mind the tests".', False),
         ("Files that do not match are skipped.", False),
+        ("Leave the name blank when the page should not identify anyone.", False),
+        ("When it fails, the page should not be shared.", True),
         ("先问用户要不要保留原文件。", False),
         ("```\nnever run this line\n```", False),
     ],
@@ -184,6 +186,9 @@ def test_code_and_templates_warn_of_nothing(page):
             "Name the designer or studio.",
         ),
         ("Start with the audit — do not skip it.", "Start with the audit; do not skip it."),
+        ("Never flatten the layers, which would break the masks for good.", "Never flatten or merge layers."),
+        ("Never force a value into a checkbox.", "A checkbox takes one value. Never force another."),
+        ("Don't mix custom colors.", "⚠ Don't mix custom colors. For fonts, read `FULL.md` § Brand"),
         ("Do NOT rescale — alignment matters.", "Do not rescale a cached image."),
         ("## Important notes\n\n- Search first — the most efficient way to find content", "Search first."),
     ],
@@ -195,10 +200,28 @@ def test_a_warning_is_kept_without_its_examples_and_reasons(home, warning, draft
     assert dropped_hazards(home, hazards, "Draw the layout.", page) == hazards != []
 
 
-def test_a_short_prohibition_is_not_kept_by_one_that_forbids_something_else(home):
-    page = "# T\n\nDo NOT rescale — alignment matters.\n"
+@pytest.mark.parametrize(
+    ("warning", "draft"),
+    [
+        ("Do NOT rescale — alignment matters.", "Do not crop a cached image; rescale it."),
+        (
+            "Never force a value into a checkbox.",
+            "Force a value into the checkbox. Never flatten the finished form.",
+        ),
+    ],
+)
+def test_a_prohibition_is_not_kept_by_one_that_forbids_something_else(home, warning, draft):
+    page = f"# T\n\n{warning}\n"
     hazards = find_hazards({"x_sop/FULL.md": page})
-    assert dropped_hazards(home, hazards, "Do not crop a cached image; rescale it.", page) == hazards != []
+    assert dropped_hazards(home, hazards, draft, page) == hazards != []
+
+
+def test_the_steps_of_a_template_are_not_the_skills_own(cli, home, tmp_path):
+    steps = "1. Clone the whole repository\n2. Install missing packages\n3. Launch local server\n"
+    body = "Write down every expensive decision, with its context and consequences.\n\n"
+    for name, text in {"fenced": f"```markdown\n{steps}```\n", "plain": steps}.items():
+        cli("migrate", make_skill(tmp_path / name, body + text))
+        assert ("empty" in kinds(home, name, f"# Decisions\n\n{body}")) == (name == "plain")
 
 
 def test_an_address_may_join_a_base_and_a_route_but_not_drop_a_segment(cli, home, tmp_path):
