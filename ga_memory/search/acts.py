@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from ga_memory.l3_notes.grammar import Act, sentences
 from ga_memory.models.intent import IntentReader
 
@@ -10,17 +12,24 @@ _MAX_BYTES = 1000
 """A longer message is mostly pasted, and the model has learnt from none such."""
 
 
-def revised_act(message: str, guess: Act, read: IntentReader) -> Act:
+class Reading(NamedTuple):
+    """`corrects` is the model's chance that the message corrects something, if the model read it."""
+
+    act: Act
+    corrects: float | None = None
+
+
+def read_act(message: str, guess: Act, read: IntentReader) -> Reading:
     """A passing remark counts as an order, which is for its moment, and a lasting order as a statement.
 
     What grammar takes for a change is at least a statement, since the model overlooks a few corrections.
     """
     said = sentences(message) if len(message.encode()) <= _MAX_BYTES else []
     if not said or any(sentence.withdrawn for sentence in said):
-        return guess
+        return Reading(guess)
     intents = read([sentence.typed for sentence in said])
     lasts, corrects = max(one.lasts for one in intents), max(one.corrects for one in intents)
     if guess >= Act.CHANGE:
-        return guess if corrects >= _POSSIBLE else Act.STATEMENT
+        return Reading(guess if corrects >= _POSSIBLE else Act.STATEMENT, corrects)
     least = _POSSIBLE if guess == Act.ORDER else _CONCEIVABLE
-    return Act.STATEMENT if max(lasts, corrects) >= least else Act.ORDER
+    return Reading(Act.STATEMENT if max(lasts, corrects) >= least else Act.ORDER, corrects)

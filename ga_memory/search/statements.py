@@ -77,6 +77,7 @@ class StatementIndex:
         self._loaded: dict[int, UserStatement] = {}
         self._vectors: dict[int, Array | None] = {}
         self._matters: dict[int, Array | None] = {}
+        self._corrects: dict[int, float | None] = {}
 
     @cached_property
     def notes(self) -> dict[int, UserStatement]:
@@ -154,6 +155,13 @@ class StatementIndex:
         """How surely the two are about one matter, as a statement and its correction are."""
         ours, theirs = self._matter(one), self._matter(other)
         return None if ours is None or theirs is None else float(ours @ theirs)
+
+    def corrects(self, statement: UserStatement) -> float | None:
+        """The model's chance that it corrects something."""
+        if (number := statement.passage) not in self._corrects:
+            row = self._db.execute("SELECT corrects FROM passages WHERE id = ?", [number]).fetchone()
+            self._corrects[number] = row and row[0]
+        return self._corrects[number]
 
     def _matter(self, statement: UserStatement) -> Array | None:
         if (number := statement.passage) not in self._matters:
@@ -303,11 +311,12 @@ def stem(term: str) -> str:
 def covered(text: str, by: str) -> float:
     """The share of a text's telling words that another has too. Chinese counts by the character."""
     ours = telling_words(text)
-    whole, shared = _units(ours), _units(ours & telling_words(by))
+    whole, shared = words_in(ours), words_in(ours & telling_words(by))
     return shared / whole if whole else 0
 
 
-def _units(words: frozenset[str]) -> float:
+def words_in(words: frozenset[str]) -> float:
+    """A Chinese character counts as half a word."""
     characters = {character for word in words if is_dense(word) for character in word}
     return len(characters) / 2 + sum(not is_dense(word) for word in words)
 

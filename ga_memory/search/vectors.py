@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from ga_memory.l3_notes.grammar import Act
 from ga_memory.models.intent import intent_reader
-from ga_memory.search.acts import revised_act
+from ga_memory.search.acts import read_act
 from ga_memory.search.relevance import Aspects, embed_things, text_aspects
 from ga_memory.search.schema import Tier, read_state, tier_range, write_state
 from ga_memory.search.sql_filter import View
@@ -61,7 +61,7 @@ def embed_batch(db: sqlite3.Connection, model: Encoder, budget: int) -> int:
         return 0
     vectors = (embed_things(model, things) * _SCALE).round().astype("i1")
     acts = [
-        (int(revised_act(text, Act(act), read)), number, text)
+        (*read_act(text, Act(act), read), number, text)
         for number, text, _, _, act in rows[: len(things)]
         if act and (read := intent_reader(model))
     ]
@@ -69,7 +69,9 @@ def embed_batch(db: sqlite3.Connection, model: Encoder, budget: int) -> int:
         db.execute("BEGIN IMMEDIATE")
         if read_state(db, "model") != model.fingerprint:
             return 0
-        db.executemany("UPDATE passages SET act = ? WHERE id = ? AND text = ? AND act > 0", acts)
+        db.executemany(
+            "UPDATE passages SET act = ?, corrects = ? WHERE id = ? AND text = ? AND act > 0", acts
+        )
         db.executemany(
             "UPDATE vectors SET vector = ?"
             " WHERE id = (SELECT id FROM passages WHERE id = ? AND text = ? AND aspects = ?)",

@@ -3,7 +3,7 @@ import pytest
 from ga_memory.l3_notes.grammar import Act, act_of
 from ga_memory.models.intent import Intent
 from ga_memory.search import vectors
-from ga_memory.search.acts import revised_act
+from ga_memory.search.acts import read_act
 from tests.support.conversation import Chat
 from tests.support.homes import write_files
 from tests.support.models import install_tiny_model
@@ -28,7 +28,7 @@ def reading(lasts, corrects):
     ids=lambda value: str(value)[:20],
 )
 def test_the_model_revises_the_guess(message, lasts, corrects, act):
-    assert revised_act(message, act_of(message), reading(lasts, corrects)) == act
+    assert read_act(message, act_of(message), reading(lasts, corrects)).act == act
 
 
 def test_a_correction_that_looks_like_an_order_counts_and_is_read_once(home, cli, tmp_path, monkeypatch):
