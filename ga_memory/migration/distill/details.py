@@ -191,7 +191,7 @@ class _DetailChecker:
 
     def _is_known_flag(self, found: re.Match[str], line: int, place: str) -> bool:
         flag = found[0].rstrip("-")
-        if self._occurs(flag) or (place == "prose" and not flag.startswith("--")):
+        if self._occurs(flag) or self._occurs(found[0]) or (place == "prose" and not flag.startswith("--")):
             return True
         # `mkdir -p` and `python -c` are not the skill's to give.
         return not flag.startswith("--") and any(
