@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from ga_memory.l3_notes.grammar import Act, wording
@@ -34,13 +35,13 @@ class Evidence(NamedTuple):
 
 
 WEIGHTS = Evidence(
-    bias=-7.76,
-    same_matter=13.03,
-    shared_words=2.45,
-    swaps_a_number=0.32,
-    across_languages=0.42,
+    bias=-7.71,
+    same_matter=12.84,
+    shared_words=2.29,
+    swaps_a_number=0.47,
+    across_languages=0.31,
     announces_a_change=2.12,
-    retracts=3.08,
+    retracts=3.14,
     corrects=0.68,
 )
 
@@ -69,11 +70,15 @@ class CorrectionOdds:
         return [one for said, one in near.items() if not _are_twins(said, wording(later.text))]
 
     def evidence(self, earlier: UserStatement, later: UserStatement) -> Evidence:
-        corrects = min(max(self._statements.corrects(later) or _UNREAD, 1 - _SUREST), _SUREST)
+        corrects = min(max(self._statements.reading(later).corrects or _UNREAD, 1 - _SUREST), _SUREST)
+        # A correction often names the value that it replaces, which may be too short to be a term.
+        shared = (telling_words(earlier.text) | _numbers(earlier.text)) & (
+            telling_words(later.text) | _numbers(later.text)
+        )
         return Evidence(
             bias=1,
             same_matter=self._statements.similarity(earlier, later) or 0,
-            shared_words=math.log1p(words_in(telling_words(earlier.text) & telling_words(later.text))),
+            shared_words=math.log1p(words_in(shared)),
             swaps_a_number=swaps_a_number(earlier.text, later.text),
             across_languages=has_cjk(earlier.text) != has_cjk(later.text),
             announces_a_change=later.act >= Act.CHANGE,
@@ -98,5 +103,10 @@ def _are_twins(one: str, other: str) -> bool:
 
 
 def swaps_a_number(earlier: str, later: str) -> bool:
-    ours, theirs = (set(re.findall(_NUMBER, text)) for text in (earlier, later))
+    ours, theirs = _numbers(earlier), _numbers(later)
     return bool(ours - theirs and theirs - ours)
+
+
+@lru_cache(4096)
+def _numbers(text: str) -> frozenset[str]:
+    return frozenset(re.findall(_NUMBER, text[:2400]))

@@ -7,13 +7,15 @@ from collections.abc import Collection
 
 from ga_memory.l3_notes.grammar import Act, wording
 from ga_memory.recall.revisions import Revisions, newest_first
-from ga_memory.search.statements import UserStatement, telling_words
+from ga_memory.search.statements import StatementIndex, UserStatement, telling_words
 
 _RELEVANT, _RELEVANT_BY_WORDS = 0.3, 0.22
 """Among a few dozen statements. Chance likeness grows with their number, and the threshold with it."""
 _PER_DOUBLING, _FEW = 0.022, 40
 _ONE_OFF = 0.25
 """How much more relevant an order must be, since most orders were for their moment only."""
+_DOUBTFUL, _LASTING = 0.1, 0.5
+"""How much more relevant any other turn must be, if the model thinks it less likely than this to last."""
 _BEHIND_THE_BEST = 0.12
 _MAX_CANDIDATES = 3
 
@@ -28,7 +30,7 @@ def recall_statements(
     chance = _PER_DOUBLING * math.log2(max(size / _FEW, 1))
     asked = wording(request[:4000])
     margins = [
-        (relevance - chance * by_meaning - _threshold(statement, by_meaning), statement)
+        (relevance - chance * by_meaning - _threshold(index, statement, by_meaning), statement)
         for relevance, by_meaning, statement in (index.bearing_on(request) if telling_words(request) else ())
     ]
     relevant = [
@@ -53,5 +55,10 @@ def recall_statements(
     return newest_first(list(shown.values()))
 
 
-def _threshold(statement: UserStatement, by_meaning: bool) -> float:
-    return (_RELEVANT if by_meaning else _RELEVANT_BY_WORDS) + _ONE_OFF * (statement.act == Act.ORDER)
+def _threshold(index: StatementIndex, statement: UserStatement, by_meaning: bool) -> float:
+    least = _RELEVANT if by_meaning else _RELEVANT_BY_WORDS
+    act, *chances = index.reading(statement)
+    if act == Act.ORDER:
+        return least + _ONE_OFF
+    is_doubtful = not statement.note and all(one is not None and one < _LASTING for one in chances)
+    return least + _DOUBTFUL * is_doubtful

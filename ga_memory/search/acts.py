@@ -13,9 +13,10 @@ _MAX_BYTES = 1000
 
 
 class Reading(NamedTuple):
-    """`corrects` is the model's chance that the message corrects something, if the model read it."""
+    """With the chances that it tells something lasting and that it corrects, if the model has read it."""
 
     act: Act
+    lasts: float | None = None
     corrects: float | None = None
 
 
@@ -30,6 +31,6 @@ def read_act(message: str, guess: Act, read: IntentReader) -> Reading:
     intents = read([sentence.typed for sentence in said])
     lasts, corrects = max(one.lasts for one in intents), max(one.corrects for one in intents)
     if guess >= Act.CHANGE:
-        return Reading(guess if corrects >= _POSSIBLE else Act.STATEMENT, corrects)
+        return Reading(guess if corrects >= _POSSIBLE else Act.STATEMENT, lasts, corrects)
     least = _POSSIBLE if guess == Act.ORDER else _CONCEIVABLE
-    return Reading(Act.STATEMENT if max(lasts, corrects) >= least else Act.ORDER, corrects)
+    return Reading(Act.STATEMENT if max(lasts, corrects) >= least else Act.ORDER, lasts, corrects)

@@ -46,7 +46,7 @@ TABLES = (
     """CREATE TABLE passages (
         id INTEGER PRIMARY KEY, line INT, time REAL, author TEXT, turn TEXT, speaker TEXT, addressee TEXT,
         length INT, asks INT, dated INT, act INT, windows INT, aspects TEXT, head TEXT, text TEXT,
-        corrects REAL)""",
+        lasts REAL, corrects REAL)""",
     "CREATE INDEX passages_by_act ON passages (act, time) WHERE act > 0",
     "CREATE INDEX passages_by_time ON passages (time)",
     "CREATE INDEX passages_by_addressee ON passages (addressee, author) WHERE addressee != ''",

@@ -70,7 +70,7 @@ def embed_batch(db: sqlite3.Connection, model: Encoder, budget: int) -> int:
         if read_state(db, "model") != model.fingerprint:
             return 0
         db.executemany(
-            "UPDATE passages SET act = ?, corrects = ? WHERE id = ? AND text = ? AND act > 0", acts
+            "UPDATE passages SET act = ?, lasts = ?, corrects = ? WHERE id = ? AND text = ? AND act > 0", acts
         )
         db.executemany(
             "UPDATE vectors SET vector = ?"
