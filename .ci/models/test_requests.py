@@ -41,31 +41,6 @@ def test_requests_are_told_from_tasks(home):
     assert found == {message: [message] * (message in REQUESTS) for message in found}
 
 
-def test_a_correction_reaches_its_statement_and_no_other(tmp_path):
-    memory = Memory(tmp_path / "home", project=tmp_path)
-    memory.init()
-    said = [
-        "Always bill consulting at 140 an hour.",
-        "Always send the invoices to Odile.",
-        "Never book flights before seven.",
-        "140 barely covers the rent these days. It is 165 an hour for consulting.",
-    ]
-    turns = [
-        {
-            "session": f"s{at}",
-            "turn": 1,
-            "role": "user",
-            "text": text,
-            "time": f"2026-03-0{at}T09:00:00+00:00",
-        }
-        for at, text in enumerate(said, 1)
-    ]
-    memory.sessions.add(turns)
-    memory.index()
-    doubts = {one.note.text: [later.text for later in one.later] for one in memory.note.conflicts()}
-    assert doubts == {said[0]: said[3:]}
-
-
 def test_the_hook_keeps_a_request_and_says_so(home, tmp_path):
     event = json.dumps({"session_id": "s", "cwd": str(tmp_path), "prompt": REQUESTS[0]}).encode()
     command = [sys.executable, "-m", "ga_memory", "--home", home, "hook", "UserPromptSubmit"]

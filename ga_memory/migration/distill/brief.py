@@ -72,6 +72,7 @@ _SKILL_RULES = """\
   Say when each other key that is listed applies or where it is kept, or dismiss it too.
 - Keep every warning that is listed below: the gravest in their own key words, and the rest by a line that
   points to their sections: ⚠ {before} `<page>` § <heading>; <heading>
+  Name the step in at most five words, with no remark.
   Point likewise to a listed line that you reword or merge with another, that warns of nothing, or that
   contradicts another. Last, go through the list: each must be kept in its words or have its section named.
 - Do not repair a command that looks faulty. Use a trial's form of it if one passed. Otherwise leave it out,

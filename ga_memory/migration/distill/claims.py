@@ -29,7 +29,6 @@ _TRANSLATED = 0.55
 _JUDGED_FROM_WORDS = 4
 _LONGEST_LEAD_IN = 12
 _LEAD_IN = re.compile(r"[:：][* ]*\n\s*(?:```|[-*|] |\d+[.、]|`)")
-_POINTER = re.compile(r"(?:\W*(?:Before|When|For) [^,;]+, read |[^，；。]+[前时]，读 ?)`[^`]+\.md` §.*")
 _FAULTS_AT_MOST = 25
 
 
@@ -67,9 +66,9 @@ class ClaimChecker:
         )
         if Passages(cited).support(text) >= least:
             return True
-        # A lead-in only announces what follows, which is judged by itself, and a pointer says when to read.
-        announces = (leads_in and claim.rstrip("* ").endswith((":", "："))) or _POINTER.fullmatch(claim)
-        if announces and words <= _LONGEST_LEAD_IN and suspicion < _SUSPECT:
+        # A lead-in only announces what follows, which is judged by itself.
+        announces = leads_in and claim.rstrip("* ").endswith((":", "：")) and words <= _LONGEST_LEAD_IN
+        if announces and suspicion < _SUSPECT:
             return True
         closeness, nearest = self._meanings.nearest(text)
         # The translation of a warning against harm sounds as harmful as the warning does.

@@ -24,7 +24,7 @@ _PROHIBITION = re.compile(
     re.IGNORECASE,
 )
 # "Leave it blank when the page should not name anyone" forbids nothing.
-_CONDITION = re.compile(r"(?<=\w )(?:if|when)(?: [\w-]+){1,3} should not\b")
+_CONDITION = re.compile(r"(?<=\w )(?:if|when) (?:the|an?|this|that)(?: (?!you|we\b)[\w-]+){1,2} should not\b")
 _SIGNAL = (
     r"danger|warning|caution|important|critical|pitfall|gotcha|trap|safety|危险|警告|注意|重要|红线|坑|陷阱"
 )
@@ -49,7 +49,7 @@ _QUOTED = re.compile(r'`[^`]*`|"[^"]*"|“[^”]*”|「[^」]*」')
 MEMORY_PATH = re.compile(rf"{re.escape(MEMORY)}/\S*/")
 _PART_LINK = re.compile(rf"- `{re.escape(MEMORY)}/[^`]*/part\d+\.md`")
 _SAMPLE_OUTPUT = re.compile(r"[:：] ?(?:\[[^\[\]]+\]|<[^<>]+>|\{[^{}]+\})$")
-ASIDE = re.compile(r" [—–-] |——| \| |[，(（]|, (?:which|as|so) | (?:because|since|before|until|unless) ")
+ASIDE = re.compile(r" [—–-] |——| \| |[，(（]|, (?:which|as|so) | (?:because|since) ")
 _ITEM = re.compile(r"^\s*(?:[-*+]|\d+[.)]) +")
 _OUR_LINES = (
     "use_when",

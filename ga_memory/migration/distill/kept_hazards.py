@@ -53,7 +53,8 @@ class _Judge:
         self, home: Home, hazards: Sequence[Hazard], told: list[tuple[Statement, str]], full_text: str
     ) -> None:
         self._source, self._said_there = Passages([full_text]), _sentences(full_text)
-        whole = [one.text for one, _ in told]
+        self._lines = [one for one, _ in told]
+        whole = [one.text for one in self._lines]
         # "Start with the audit; do not skip it" forbids in one clause what the other names.
         negated = [
             f"{before} {sentence}" if size(warned_of(sentence)) < 2 else sentence
@@ -83,9 +84,18 @@ class _Judge:
     def _is_spread_over_sentences(self, hazard: Hazard) -> bool:
         """As in "A box takes one of its states. Never force anything else into it."."""
         own = warned_of(hazard.text)
+        point = warned_of(hazard.prohibited)
         negated = [one for one in self._texts[True] if size(self._contents[one] & own) >= 1]
-        lines = (line for line in self._texts[False] if any(one in line for one in negated))
-        return size(own) > 2 and any(self._share(self._contents[one], own) >= _MOSTLY for one in lines)
+        return size(own) > 2 and any(
+            self._share(self._contents[line.text], own) >= _MOSTLY and not self._orders(line, point)
+            for line in self._lines
+            if any(one in line.text for one in negated)
+        )
+
+    def _orders(self, line: Statement, forbidden: frozenset[str]) -> bool:
+        """Whether one of its sentences says what is forbidden, with no negation."""
+        plain = (warned_of(one) for one in line.sentences if not NEGATION.search(one))
+        return bool(forbidden) and any(self._share(one, forbidden) >= _MOST_WORDS for one in plain)
 
     def _has_its_words(self, text: str, hazard: Hazard) -> bool:
         source, found, own = self._source, self._contents[text], warned_of(hazard.text)
@@ -109,7 +119,7 @@ class _Judge:
 
     def _forbids_the_same(self, text: str, hazard: Hazard) -> bool:
         """One word is enough, if no other warning forbids it."""
-        point, clause = warned_of(hazard.prohibited), re.split("[;；]", forbidden_by(text))[0]
+        point, clause = warned_of(hazard.prohibited), re.split("[,;；]", forbidden_by(text))[0]
         return bool(point) and point <= warned_of(clause) and sum(point <= one for one in self._points) == 1
 
     def _has_its_meaning(self, hazard: Hazard) -> bool:
