@@ -56,7 +56,7 @@ class CorrectionOdds:
         own, said = self._odds(earlier, later), wording(earlier.text)
         if own / (1 + own) < least:
             return 0
-        rivals = (odds for text, odds in self._odds_of_each(later) if not _are_twins(text, said))
+        rivals = (odds for text, odds in self._odds_of_each(later) if not _one_holds_the_other(text, said))
         return own / (1 + own + sum(rivals))
 
     def best_chance(self, later: UserStatement) -> float:
@@ -65,9 +65,13 @@ class CorrectionOdds:
         return max(odds, default=0) / (1 + sum(odds))
 
     def candidates(self, later: UserStatement) -> list[UserStatement]:
-        """The earlier statements that it may mean, each wording once."""
-        near = {wording(one.text): one for one in self._statements.near(later)}
-        return [one for said, one in near.items() if not _are_twins(said, wording(later.text))]
+        """The earlier statements that it may mean where it was said, each wording once."""
+        near = {
+            wording(one.text): one
+            for one in self._statements.near(later)
+            if not later.project or one.project in ("", later.project)
+        }
+        return [one for said, one in near.items() if not _one_holds_the_other(said, wording(later.text))]
 
     def evidence(self, earlier: UserStatement, later: UserStatement) -> Evidence:
         corrects = min(max(self._statements.reading(later).corrects or _UNREAD, 1 - _SUREST), _SUREST)
@@ -97,8 +101,8 @@ class CorrectionOdds:
         return self._rivals[later]
 
 
-def _are_twins(one: str, other: str) -> bool:
-    """As the wordings of a turn and of the note that it became are."""
+def _one_holds_the_other(one: str, other: str) -> bool:
+    """As a turn holds the note that it became."""
     return one in other or other in one
 
 

@@ -25,8 +25,8 @@ from ga_memory.text.times import local_time
 MAX_REVISIONS = 4
 _NEAREST, _GUESSES, _MAX_CHAIN = 3, 2, 6
 _CHARACTERS = 240
-_SETTLED = 0.5
-"""With a link of this weight, no blind one is added."""
+_STRONG = 0.5
+"""Beside a link of this weight, be it a chance or a likeness, no blind one is shown."""
 
 
 class Revisions:
@@ -56,9 +56,9 @@ class Revisions:
                 return []
         group, own = {wording(shown.text): shown}, wording(shown.text)
         likely = [link for link in links if link.certainty > Certainty.BLIND]
-        has_clear_link = any(link.weight >= _SETTLED for link in likely)
+        has_strong_link = any(link.weight >= _STRONG for link in likely)
         guesses = MAX_REVISIONS if self.statements.vector(statement) is None else _GUESSES
-        for link in [*likely[:_NEAREST], *links[len(likely) :][: 0 if has_clear_link else guesses]]:
+        for link in [*likely[:_NEAREST], *links[len(likely) :][: 0 if has_strong_link else guesses]]:
             chain = {wording(one.text): one for one in self._chain(link.later, statement.text)}
             if len(chain | group) <= MAX_REVISIONS + 1:
                 group = chain | group

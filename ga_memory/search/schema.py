@@ -12,7 +12,7 @@ from typing import Any
 
 from ga_memory.search.terms import TOKENIZER
 
-FORMAT = 6
+FORMAT = 7
 
 POSITION_BITS = 20
 SERIAL_BITS = 32
