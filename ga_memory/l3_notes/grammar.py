@@ -211,6 +211,7 @@ def is_one_off(message: str) -> bool:
     return any(sentence.has(_ONE_OFF) for sentence in sentences(message))
 
 
+@lru_cache(1024)
 def points_back(message: str) -> bool:
     """Whether it leaves its subject to what was said before."""
     return any(sentence.has(_POINTS_BACK) for sentence in sentences(message)[:1])

@@ -51,7 +51,7 @@ class CorrectionOdds:
         self._statements = statements
         self._rivals: dict[UserStatement, list[tuple[str, float]]] = {}
 
-    def chance(self, earlier: UserStatement, later: UserStatement, least: float = 0) -> float:
+    def chance(self, earlier: UserStatement, later: UserStatement, least: float) -> float:
         """That `later` corrects `earlier`. Below `least` it may be given as 0, which spares a search."""
         own, said = self._odds(earlier, later), wording(earlier.text)
         if own / (1 + own) < least:
@@ -71,7 +71,8 @@ class CorrectionOdds:
             for one in self._statements.near(later)
             if not later.project or one.project in ("", later.project)
         }
-        return [one for said, one in near.items() if not _one_holds_the_other(said, wording(later.text))]
+        own = wording(later.text)
+        return [one for said, one in near.items() if not _one_holds_the_other(said, own)]
 
     def evidence(self, earlier: UserStatement, later: UserStatement) -> Evidence:
         corrects = min(max(self._statements.reading(later).corrects or _UNREAD, 1 - _SUREST), _SUREST)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ga_memory.l3_notes.grammar import Act, sentences, wording
 from ga_memory.l3_notes.lifecycle import erased_wordings, wording_hash
 from ga_memory.models.fitted import fitted_weights
-from ga_memory.search.acts import Reading
+from ga_memory.search.acts import ActReading
 from ga_memory.search.index import Index
 from ga_memory.search.relevance import WordMatch, relevance, request_parts, word_evidence
 from ga_memory.search.schema import POSITION_BITS, Tier, tier_range, unpacked
@@ -78,7 +78,7 @@ class StatementIndex:
         self._loaded: dict[int, UserStatement] = {}
         self._vectors: dict[int, Array | None] = {}
         self._matters: dict[int, Array | None] = {}
-        self._readings: dict[int, Reading] = {}
+        self._readings: dict[int, ActReading] = {}
 
     @cached_property
     def notes(self) -> dict[int, UserStatement]:
@@ -157,10 +157,10 @@ class StatementIndex:
         ours, theirs = self._matter(one), self._matter(other)
         return None if ours is None or theirs is None else float(ours @ theirs)
 
-    def reading(self, statement: UserStatement) -> Reading:
+    def reading(self, statement: UserStatement) -> ActReading:
         if (number := statement.passage) not in self._readings:
             row = self._db.execute("SELECT lasts, corrects FROM passages WHERE id = ?", [number]).fetchone()
-            self._readings[number] = Reading(statement.act, *row or ())
+            self._readings[number] = ActReading(statement.act, *row or ())
         return self._readings[number]
 
     def _matter(self, statement: UserStatement) -> Array | None:

@@ -60,10 +60,11 @@ def embed_batch(db: sqlite3.Connection, model: Encoder, budget: int) -> int:
     if not things:
         return 0
     vectors = (embed_things(model, things) * _SCALE).round().astype("i1")
+    read = intent_reader(model)
     acts = [
         (*read_act(text, Act(act), read), number, text)
         for number, text, _, _, act in rows[: len(things)]
-        if act and (read := intent_reader(model))
+        if act and read
     ]
     with db:
         db.execute("BEGIN IMMEDIATE")

@@ -11,6 +11,7 @@ from ga_memory.i18n import tr
 from ga_memory.migration.distill.details import code_and_prose
 from ga_memory.migration.distill.draft import DraftFault, SopDraft
 from ga_memory.migration.distill.grounding import Passages, size, statements, terms
+from ga_memory.migration.distill.hazards import is_announcement
 from ga_memory.migration.distill.paraphrase import Meanings
 from ga_memory.scan.text.sentences import split_sentences
 from ga_memory.search.terms import is_dense, pairs, runs
@@ -67,7 +68,7 @@ class ClaimChecker:
         if Passages(cited).support(text) >= least:
             return True
         # A lead-in only announces what follows, which is judged by itself.
-        announces = leads_in and claim.rstrip("* ").endswith((":", "：")) and words <= _LONGEST_LEAD_IN
+        announces = leads_in and is_announcement(claim) and words <= _LONGEST_LEAD_IN
         if announces and suspicion < _SUSPECT:
             return True
         closeness, nearest = self._meanings.nearest(text)

@@ -110,6 +110,10 @@ class _DetailChecker:
             *re.findall(r"\w+", lower, re.ASCII),
         }
 
+    @cached_property
+    def _without_addresses(self) -> str:
+        return _ADDRESS.sub(" ", self._text)
+
     def unknown(self) -> Iterator[tuple[int, str, str]]:
         """Each kind of detail is taken out of the text once it is checked, so that it is reported once."""
         for line, place, piece in code_and_prose(self._draft):
@@ -183,7 +187,7 @@ class _DetailChecker:
         if not (self._occurs(base, after=_SEGMENT_ENDS) and self._occurs(route, "")):
             return False
         stands_alone = self._occurs(base, after=r"/?(?![\w/-]|\.\w)")
-        return stands_alone or route in _ADDRESS.sub(" ", self._text)
+        return stands_alone or route in self._without_addresses
 
     def _is_known_variable(self, found: re.Match[str], line: int, place: str) -> bool:
         name = found[1] or found[2]
