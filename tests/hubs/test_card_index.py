@@ -66,9 +66,9 @@ def test_a_category_and_a_change_apply_to_meaning_too(model, serve, folder):
     assert keys("部署") == [] and sorted(keys("幻灯片")) == ["pptx", "zorp"]
 
 
+@pytest.mark.usefixtures("no_idle_work")
 def test_a_large_hub_answers_by_words_while_its_vectors_are_built_and_says_so(model, serve, monkeypatch):
     monkeypatch.setattr(running, "_FEW", 0)
-    monkeypatch.setattr(running.IdleWorker, "_work", lambda self: None)
     hub = serve(SKILLS)
     answer = hub.post("/search", json={"query": "slides"}).json()
     assert [row["skill"]["key"] for row in answer["results"]] == ["pptx"]

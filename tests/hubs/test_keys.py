@@ -28,6 +28,7 @@ def teams_by_key(hub):
     return {entry["name"]: entry["description"][-2] for entry in hub.get(INDEX).json()["skills"]}
 
 
+@pytest.mark.usefixtures("no_idle_work")
 def test_namesakes_keep_their_keys_over_restarts_additions_and_removals(home, folder):
     with serving(home, write_files(folder, team("m"))) as hub:
         write_files(folder, team("b"))
@@ -46,6 +47,7 @@ def test_namesakes_keep_their_keys_over_restarts_additions_and_removals(home, fo
 
 
 @pytest.mark.parametrize("register", ["kept", "lost"])
+@pytest.mark.usefixtures("no_idle_work")
 def test_an_update_never_brings_the_other_teams_skill(cli, home, folder, state, register):
     port, sop = free_port(), home.memory / "deploy_sop.md"
     with serving(home, write_files(folder, team("m", "Mine.")), port) as hub:

@@ -4,7 +4,6 @@ import re
 import pytest
 
 from ga_memory.hubs.server import catalog
-from ga_memory.hubs.server.serve import IdleWorker
 from ga_memory.store.home import Home
 from tests.support.browser import PHONE, arguments_of, browser_page, fits_the_screen, free_port, tls_proxy
 from tests.support.homes import write_files
@@ -145,9 +144,9 @@ def test_a_browser_gets_errors_as_pages_and_a_program_as_json(serve):
         assert answer.json()["error"] in html.unescape(page.text) and "<h1>" in page.text
 
 
+@pytest.mark.usefixtures("no_idle_work")
 def test_results_that_are_partial_after_a_start_say_so(serve, cli, monkeypatch):
     monkeypatch.setattr(catalog, "_WAIT_SECONDS", 0)
-    monkeypatch.setattr(IdleWorker, "_work", lambda self: None)
     hub = serve({f"s{n}/SKILL.md": skill_text(f"skill-{n}") for n in range(3)})
     assert "these results lack 2 skills" in hub.get("/").text
     assert "still scanning" in cli("hub", "search", "pdf", "--hub", hub.base_url).err

@@ -148,6 +148,7 @@ def test_blocked_and_unreadable_skills_are_withheld_and_take_no_place(serve):
     assert [hub.get("/stats").json()[field] for field in ("total", "withheld")] == [3, 2]
 
 
+@pytest.mark.usefixtures("no_idle_work")
 def test_additions_moves_and_removals_are_picked_up(serve, folder):
     hub = serve(SKILLS)
     write_files(folder, {"ocr/SKILL.md": skill_text("ocr", "Read scans")})
@@ -156,9 +157,9 @@ def test_additions_moves_and_removals_are_picked_up(serve, folder):
     assert sorted(keys(hub, "scans merge release")) == ["ocr", "pdf"]
 
 
+@pytest.mark.usefixtures("no_idle_work")
 def test_a_large_hub_rescans_a_changed_skill_before_serving_it(serve, folder, monkeypatch):
     monkeypatch.setattr(running, "_FEW", 0)
-    monkeypatch.setattr(running, "_REST_SECONDS", 3600)
     hub = serve(SKILLS)
     assert len(downloads(hub)) == 3
     write_files(folder, {"office/pdf/scripts/notes.md": BLOCKED})
@@ -175,9 +176,9 @@ def test_a_large_hub_finds_additions_in_the_background(serve, folder, monkeypatc
     assert any(keys(hub, "scans") for _ in range(20_000))
 
 
+@pytest.mark.usefixtures("no_idle_work")
 def test_out_of_time_a_search_gives_its_best_match_and_the_index_is_whole(serve, monkeypatch):
     monkeypatch.setattr(catalog, "_WAIT_SECONDS", 0)
-    monkeypatch.setattr(running.IdleWorker, "_work", lambda self: None)
     hub = serve({"a/SKILL.md": skill_text("pdf"), "b/SKILL.md": skill_text("other")})
     assert keys(hub, "pdf") == ["pdf"] and hub.get("/stats").json()["unscanned"] == 1
     assert set(downloads(hub)) == {"pdf", "other"}
