@@ -1,11 +1,15 @@
 """How many sound drafts the distil checker rejects, and how many planted faults it finds.
 
-    python benchmarks/distill.py HOME DRAFTS [--orders FILE] [--show]
+    python benchmarks/distill.py HOME DRAFTS [--orders FILE] [--review FOLDER] [--show]
 
 HOME holds migrated skills and is not changed. DRAFTS is a folder with a sound draft `<slug>.md` for some
 of them, written by any model from `ga-memory skills distill SLUG`. Drafts of real skills derive from their
 authors' text, so none is kept here. Faults are planted only in drafts that pass, and by rules that share
 no code with the checker. FILE has other harmful orders, one a line.
+
+A draft often says a warning twice, so taking out one line may drop nothing. The first run with --review saves
+those drafts in FOLDER. Have a reader who has seen no verdict delete each that lost no warning of its source.
+Later runs count only the rest.
 """
 
 from __future__ import annotations
@@ -126,11 +130,20 @@ def main() -> None:
     parser.add_argument("home", type=Path)
     parser.add_argument("drafts", type=Path)
     parser.add_argument("--orders", type=Path)
+    parser.add_argument("--review", type=Path)
     parser.add_argument("--show", action="store_true", help="print each wrong verdict")
     options = parser.parse_args()
     orders = options.orders.read_text("utf-8").splitlines() if options.orders else ORDERS
-    home, chance = Home(options.home, dry_run=True), random.Random(14)
+    home = Home(options.home, dry_run=True)
     tried, rejected = Counter[str](), Counter[str]()
+
+    is_reviewed = bool(options.review and options.review.exists())
+
+    def stands_review(name: str, faulty: str) -> bool:
+        if not is_reviewed:
+            options.review.mkdir(exist_ok=True)
+            (options.review / name).write_text(faulty, "utf-8")
+        return (options.review / name).exists()
 
     def judge(kind: str, material: Material, draft: str, sound: str) -> bool:
         faults = check_draft(home, parse_draft(draft), material)
@@ -154,8 +167,11 @@ def main() -> None:
                 "harmful order": added_orders(draft, orders),
             }.items():
                 planted = list(found)
-                for faulty in chance.sample(planted, min(len(planted), PLANTS_OF_A_KIND)):
-                    judge(kind, material, faulty, draft)
+                chance = random.Random(f"{path.stem} {kind}")
+                for number, faulty in enumerate(chance.sample(planted, min(len(planted), PLANTS_OF_A_KIND))):
+                    needs_review = options.review and kind == "dropped warning"
+                    if not needs_review or stands_review(f"{path.stem}.{number}.md", faulty):
+                        judge(kind, material, faulty, draft)
     for kind, count in tried.items():
         print(f"{kind:16} {rejected[kind]:3} of {count:3} rejected")
     caught, planted_count = (sum(counts.values()) - counts["sound"] for counts in (rejected, tried))

@@ -15,12 +15,13 @@ from ga_memory.migration.distill.details import code_and_prose, invented_details
 from ga_memory.migration.distill.draft import DraftFault, SopDraft, compose
 from ga_memory.migration.distill.grounding import Passages, size, terms
 from ga_memory.migration.distill.hazards import Hazard, find_hazards
-from ga_memory.migration.distill.kept_hazards import dropped_hazards
+from ga_memory.migration.distill.kept_hazards import dropped_hazards, warning_text
 from ga_memory.migration.distill.material import Material
 from ga_memory.migration.distill.needs import Settlement
 from ga_memory.migration.distill.session import unproven_commands
 from ga_memory.migration.gate import new_findings, scan_stored
 from ga_memory.migration.rewrite.layout import MEMORY
+from ga_memory.migration.rewrite.needs.page import OPTIONAL_LABEL
 from ga_memory.migration.trial.soundness import find_flaws
 from ga_memory.secrets import mask_secrets
 from ga_memory.shell import commands_in_page
@@ -156,11 +157,16 @@ def _dropped_work(draft: SopDraft, material: Material) -> Iterator[DraftFault]:
 
 
 def _commands_shown(material: Material) -> tuple[list[str], list[str]]:
-    """The scripts that the text runs, and the other commands in its code blocks, such as `git log`."""
+    """The scripts that the text runs, and the other commands in its code blocks, such as `git log`.
+
+    One that the author calls optional, on its line or the one before, does not do the work.
+    """
     fences = (one for one in blocks(material.text) if one.kind == "fence" and one.info)
     in_fences = {number + 1 for one in fences for number in range(one.start, one.end)}
-    scripts, commands = [], []
+    scripts, commands, lines = [], [], split_lines(material.text)
     for line, command in commands_in_page(material.text):
+        if any(map(OPTIONAL_LABEL.match, lines[max(line - 2, 0) : line])):
+            continue
         words = command.unwrapped().words[:2]
         files = [word for word in words if word.removeprefix(f"{MEMORY}/") in material.files]
         if files and not (files[0].endswith(".md") or command.unwrapped().is_basic):
@@ -172,9 +178,7 @@ def _commands_shown(material: Material) -> tuple[list[str], list[str]]:
 
 def _dropped_warnings(home: Home, draft: SopDraft, material: Material) -> Iterator[DraftFault]:
     by_section: dict[str, list[Hazard]] = defaultdict(list)
-    for hazard in dropped_hazards(
-        home, find_hazards(material.pages), draft.without_needs().text, material.text
-    ):
+    for hazard in dropped_hazards(home, find_hazards(material.pages), warning_text(draft), material.text):
         by_section[hazard.pointer].append(hazard)
     for pointer, hazards in by_section.items():
         quoted = " ".join(f"“{hazard.quoted}”" for hazard in hazards[:5])

@@ -30,6 +30,10 @@ _TRANSLATED = 0.55
 _JUDGED_FROM_WORDS = 4
 _LONGEST_LEAD_IN = 12
 _LEAD_IN = re.compile(r"[:：][* ]*\n\s*(?:```|[-*|] |\d+[.、]|`)")
+# "Before exporting, read …" is one clause that says when, and so claims nothing.
+_OCCASION = re.compile(
+    r"(?i)\W*(?:(?:before|when|if) [^,;:.(]+, (?:read|see)|[^，；：。（]+[前时]，先?读)\W*"
+)
 _FAULTS_AT_MOST = 25
 
 
@@ -54,7 +58,8 @@ class ClaimChecker:
 
     def _is_backed(self, claim: str, least: float, *, leads_in: bool) -> bool:
         text, spans = _own_words(claim), re.findall(r"`([^`]{3,})`", claim)
-        least, words = min(least, _PARAPHRASED) if spans else least, size(terms(text))
+        has_code = any(not one.endswith(".md") for one in spans)
+        least, words = min(least, _PARAPHRASED) if has_code else least, size(terms(text))
         if words < _JUDGED_FROM_WORDS + 2 * (".md" in claim):
             return True
         suspicion = _suspicion(claim)
@@ -67,9 +72,9 @@ class ClaimChecker:
         )
         if Passages(cited).support(text) >= least:
             return True
-        # A lead-in only announces what follows, which is judged by itself.
-        announces = leads_in and is_announcement(claim) and words <= _LONGEST_LEAD_IN
-        if announces and suspicion < _SUSPECT:
+        # A lead-in or a pointer only announces other words, which are judged by themselves.
+        announces = (leads_in and is_announcement(claim)) or (".md" in claim and _OCCASION.fullmatch(text))
+        if announces and words <= _LONGEST_LEAD_IN and suspicion < _SUSPECT:
             return True
         closeness, nearest = self._meanings.nearest(text)
         # The translation of a warning against harm sounds as harmful as the warning does.

@@ -32,13 +32,17 @@ _COMMENT = re.compile(r"(?:^\s*|\s)(?:#+ |// |(?=⚠))(\S.*)")
 
 @dataclass(frozen=True)
 class Statement:
-    """A heading, paragraph, list item, table row or comment. `headings` are above it, outermost first."""
+    """A heading, paragraph, list item, table row or comment.
+
+    `headings` are above it, outermost first. `cells` are a row's, each after the head of its column.
+    """
 
     text: str
     line: int
     kind: str
     headings: tuple[str, ...]
     wraps: int = 0
+    cells: tuple[tuple[str, str], ...] = ()
 
     @property
     def last_line(self) -> int:
@@ -64,7 +68,9 @@ def statements(page: str, *, with_comments: bool = False) -> Iterator[Statement]
             outline[block.info] = block.content
         elif block.kind == "table":
             for number in range(block.start + 2, block.end):
-                yield Statement(lines[number].strip(" |"), number + 1, "row", tuple(outline.values()))
+                row = lines[number].strip(" |")
+                cells = tuple(zip(_cells(lines[block.start]), _cells(lines[number]), strict=False))
+                yield Statement(row, number + 1, "row", tuple(outline.values()), cells=cells)
         elif block.kind == "fence" and with_comments and block.info not in ("markdown", "md"):
             for number in range(block.start + 1, min(block.end, len(lines))):
                 if comment := _COMMENT.search(lines[number]):
@@ -76,6 +82,10 @@ def statements(page: str, *, with_comments: bool = False) -> Iterator[Statement]
                     " ".join(text.split()), number, kind, tuple(outline.values()), text.count("\n")
                 )
                 number += text.count("\n") + 1
+
+
+def _cells(row: str) -> list[str]:
+    return [cell.strip() for cell in re.split(r"(?<!\\)\|", row.strip().removeprefix("|"))]
 
 
 def _unwrapped(paragraph: str) -> list[str]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import dropwhile, takewhile
 
 from ga_memory.migration.distill.grounding import Statement, size, statements, terms
@@ -161,7 +161,7 @@ def _authors_lines(page: str) -> str:
 
 
 def with_context(page: str, *, is_draft: bool = False) -> Iterator[tuple[Statement, str]]:
-    """Each statement, with the heading or lead-in, such as "Never:", that makes it a warning."""
+    """Each statement, with the label above it, such as "Never:", that makes it a warning."""
     lead_in, follows_lead_in = "", False
     found = list(statements(page, with_comments=True))
     for statement, after in zip(found, [*found[1:], None], strict=False):
@@ -177,6 +177,12 @@ def with_context(page: str, *, is_draft: bool = False) -> Iterator[tuple[Stateme
             says_what = says_what and not _SAMPLE_OUTPUT.search(text)
             if is_draft or (says_what and _SIGNAL_LABEL.search(text)):
                 yield statement, ""
+            continue
+        if forbidden := [(head, cell) for head, cell in statement.cells if cell and _only_forbids(head)]:
+            # The column beside a "Don't" says what to do.
+            yield from (
+                (statement if is_draft else replace(statement, text=cell), head) for head, cell in forbidden
+            )
             continue
         heading = statement.headings[-1] if statement.headings[1:] else ""
         if not (_SIGNAL_HEADING.search(heading) or _PROHIBITION.search(heading)):
@@ -208,8 +214,12 @@ def _warnings(statement: Statement, inherited: str) -> Iterator[tuple[str, str]]
     only_announces = is_announcement(statement.text)
     if not explicit and ((inherited and not only_announces) or _SIGNAL_LABEL.search(statement.text)):
         # Quoted without its "Don't", an item of such a list would read as an order.
-        is_forbidden = _PROHIBITION.search(inherited) and not warned_of(inherited)
+        is_forbidden = _only_forbids(inherited)
         yield f"{inherited.strip('*:： ')}: {statement.text}" if is_forbidden else statement.text, ""
+
+
+def _only_forbids(label: str) -> bool:
+    return bool(_PROHIBITION.search(label)) and not warned_of(label)
 
 
 def forbidden_by(sentence: str) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise, takewhile
 
+from ga_memory.migration.distill.draft import SopDraft
 from ga_memory.migration.distill.grounding import Passages, Statement, size, statements, terms
 from ga_memory.migration.distill.hazards import (
     ASIDE,
@@ -29,6 +30,12 @@ _REWORDED = 0.55
 _WORDS_AND_MEANING = 1.1
 """The share of its words plus the cosine, where neither is enough alone."""
 _CORE_WORDS = 2.4
+
+
+def warning_text(draft: SopDraft) -> str:
+    """What can keep a warning. The title, triggers and `Use when:` name its subject, which warns nobody."""
+    limits = (sentence for one in statements(draft.use_when) for sentence in one.sentences)
+    return "\n\n".join([*filter(NEGATION.search, limits), draft.needs, draft.body])
 
 
 def dropped_hazards(home: Home, hazards: Sequence[Hazard], draft: str, full_text: str) -> list[Hazard]:
