@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ga_memory.hubs import adapters
+from ga_memory.hubs import adapters, search
 from ga_memory.hubs.client import Answer, Client
 from ga_memory.hubs.install import fetcher
 from ga_memory.hubs.merge import merge
@@ -28,7 +28,7 @@ def test_hubs_are_asked_at_once(cli, fake, found):
     assert len(found("pdf")) == 2
 
 
-def test_slow_throttled_and_broken_hubs_are_named_beside_the_results(cli, fake):
+def test_slow_throttled_and_broken_hubs_are_named_beside_the_results(cli, fake, monkeypatch):
     slow = fake({"/search": lambda seen: slow.closing.wait() and {}})
     hubs = {
         "slow": slow,
@@ -39,9 +39,11 @@ def test_slow_throttled_and_broken_hubs_are_named_beside_the_results(cli, fake):
     for name, hub in hubs.items():
         cli("hub", "add", name, hub.url)
     cli("hub", "use", *hubs)
-    outcome = cli("hub", "search", "pdf", "--timeout", 2)
+    monkeypatch.setattr(search, "_allowance", lambda hub: 0.2 if hub.name == "slow" else 300)
+    outcome = cli("hub", "search", "pdf")
     assert "hub:good/pdf" in outcome.out
-    assert re.fullmatch("slow: .*2 seconds.*\nbusy: .*throttling.*\nbroken: .*502.*\n", outcome.err)
+    assert re.fullmatch("slow: .*0.2 seconds.*\nbusy: .*throttling.*\nbroken: .*502.*\n", outcome.err)
+    assert "0.3 seconds" in cli("hub", "search", "pdf", "--hub", "slow", "--timeout", 0.3, expect=1).err
 
 
 def test_hub_text_is_bounded_and_inert(cli, using, found):
