@@ -12,6 +12,7 @@ from hypothesis import HealthCheck, settings
 from ga_memory.cli.main import run
 from ga_memory.store.home import Home
 from tests.support.homes import make_ga_home
+from tests.support.steady import ample_time, draw_the_same_examples, handed_over  # noqa: F401
 
 settings.register_profile(
     "seeded",
@@ -43,6 +44,8 @@ def pytest_collection_modifyitems(config, items):
 def pytest_configure(config):
     config.addinivalue_line("markers", "exhaustive: takes minutes, so it runs only with `-m exhaustive`")
     config.option.markexpr = config.option.markexpr or "not exhaustive"
+    if config.getoption("hypothesis_profile") != "long":
+        draw_the_same_examples()
 
 
 @pytest.fixture(scope="module")

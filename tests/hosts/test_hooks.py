@@ -208,6 +208,18 @@ def test_a_busy_home_does_not_hold_the_turn_or_lose_it(home, cli, hook):
     assert attention(cli, "hooks") == []
 
 
+def test_a_hook_that_is_stuck_ends_silently_and_shows_in_status(home, cli):
+    cli("init")
+    hurried = (
+        "from ga_memory.hosts import hooks; hooks._DEADLINE_SECONDS = 0.1; import ga_memory.__main__ as m"
+    )
+    code = f"{hurried}; from ga_memory.cli.main import main; main()"
+    line = [sys.executable, "-c", code, "--home", home.root, "hook", "Stop"]
+    with subprocess.Popen(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as waiting_for_input:
+        assert (waiting_for_input.wait(120), waiting_for_input.stdout.read()) == (0, b"")
+    assert "Gave up" in attention(cli, "hooks")[0]
+
+
 @pytest.mark.parametrize(
     "data", [b"", b"{", b"[1]", b"\xff\xfe\x00", b"[" * 100_000], ids=lambda data: str(data[:5])
 )

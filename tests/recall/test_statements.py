@@ -1,12 +1,11 @@
 """What the user said comes back, and never without what they said against it later."""
 
 import json
-import time
+import threading
 
 import pytest
 
 from ga_memory import Memory
-from ga_memory.recall import session
 from ga_memory.recall.revisions import Revisions
 from ga_memory.text.plain import estimate_tokens
 from tests.support.conversation import Chat
@@ -199,8 +198,24 @@ def test_a_slow_machine_still_shows_a_note_with_its_correction(chat, monkeypatch
     chat.say("Always use yarn.", "a")
     chat.say("We are on bun now, and yarn is gone.", "b")
     chat.start("c")
-    check = Revisions.with_revisions
-    delay = session._INDEX_SECONDS + 0.1
-    monkeypatch.setattr(Revisions, "with_revisions", lambda *given: time.sleep(delay) or check(*given))
+    check, checking, given_more_time = Revisions.with_revisions, threading.Event(), threading.Event()
+    waits = []
+
+    def slow_check(*given):
+        checking.set()
+        assert given_more_time.wait(60)
+        return check(*given)
+
+    class Overrunning(threading.Thread):
+        def join(self, timeout):
+            """The first wait runs out just as the check has begun."""
+            waits.append(timeout)
+            assert checking.wait(60)
+            if len(waits) > 1:
+                given_more_time.set()
+                super().join(timeout)
+
+    monkeypatch.setattr(Revisions, "with_revisions", slow_check)
+    monkeypatch.setattr(threading, "Thread", Overrunning)
     shown = chat.start("d")
     assert -1 < shown.find("We are on bun now") < shown.find("Always use yarn")

@@ -9,6 +9,7 @@ from ga_memory.models.cache import load_model
 from ga_memory.models.encoder import Encoder
 from ga_memory.recall.prompt import recall
 from ga_memory.search import backlog, vectors
+from ga_memory.search.backlog import start_builder
 from ga_memory.search.index import index_path
 from ga_memory.search.schema import read_state
 from tests.support.homes import write_files
@@ -28,13 +29,6 @@ def embedded(monkeypatch):
     texts, embed = [], Encoder.embed
     monkeypatch.setattr(Encoder, "embed", lambda self, batch: texts.extend(batch) or embed(self, batch))
     return texts
-
-
-@pytest.fixture
-def handed_over(monkeypatch):
-    homes = []
-    monkeypatch.setattr(backlog, "start_builder", homes.append)
-    return homes
 
 
 def stored(home, question):
@@ -135,11 +129,12 @@ def test_a_hook_does_a_little_and_hands_the_rest_over_once(home, embedded, hande
     assert (embedded, handed_over) == (["表格"], [home])
 
 
-def test_the_background_process_finishes_the_backlog(cli, home):
+def test_the_background_process_finishes_the_backlog(cli, home, handed_over):
     many_sops(home)
     for number in range(20):
         cli("sessions", "add", stdin=turn_lines("the printer", session=f"s{number}"))
     recall(home, "表格", quick=True)
+    start_builder(*handed_over)
     deadline = time.monotonic() + 120
     while stored(home, lambda db: read_state(db, "lease")) and time.monotonic() < deadline:
         time.sleep(0.1)
