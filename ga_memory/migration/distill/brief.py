@@ -69,10 +69,12 @@ _SKILL_RULES = """\
 - The needs below are a program's guess, wrong one time in four. Add what it missed. Give each guess on the
   `{needs_label}` line, or dismiss it on the `{not_needed}` line, which is not stored. Leave out empty
   parts, and write `{needs_label} {nothing}` if all are. `a or b` is a choice, and remarks go in brackets.
+  Copy a part such as `{on_system}` as it is, or dismiss it. A program is a command's name: give a
+  desktop application, an account or data in plain words, after a last semicolon.
   Say when each other key that is listed applies or where it is kept, or dismiss it too.
 - Keep every warning that is listed below: the gravest in their own key words, and the rest by a line that
   points to their sections: ⚠ {before} `<page>` § <heading>; <heading>
-  Name the step in at most five words, with no remark.
+  Name the step in at most five words (ten Chinese characters), with no remark.
   Point likewise to a listed line that you reword or merge with another, that warns of nothing, or that
   contradicts another. Last, go through the list: each must be kept in its words or have its section named.
 - Do not repair a command that looks faulty. Use a trial's form of it if one passed. Otherwise leave it out,
@@ -116,6 +118,7 @@ def write_brief(
         before=("Before <the step>, read", "<某一步>前，读")[words.chinese],
         needs_label=words.needs.format("").strip(),
         not_needed=_NOT_NEEDED[words.chinese],
+        on_system=words.on_system.format("Windows", "bash"),
         nothing=("nothing", "无")[words.chinese],
     )
     sections = [task + (rules if material.record else _SESSION_RULES) + _UNTRUSTED]

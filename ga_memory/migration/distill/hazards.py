@@ -17,7 +17,8 @@ from ga_memory.migration.rewrite.phrases import said
 from ga_memory.text.plain import shorten, split_lines
 
 _PROHIBITION = re.compile(
-    r"(?:^|[,:;—–(|→] ?| - |\b(?:and|but|so|then|please) )[^\w`]*(?:never|do [*_]*not|don['’]t)(?![a-z])"
+    r"(?:^(?:\d+[.)] )?|[,:;—–(|→] ?| - |\b(?:and|but|so|then|please) )"
+    r"[^\w`]*(?:never|do [*_]*not|don['’]t)(?![a-z])"
     r"|\b(?:must|should|shall)[ *_]*(?:not|never|n['’]t)\b|(?-i:\b(?:NEVER|NOT|DON['’]T)\b)"
     r"|(?<!要)不要|不得(?![不已])|不许|不允许|不准(?!确)|不可以|[绝决]不|绝对不|禁止(?!事?[项項])|严禁|勿"
     r"|(?:^|[，：；]|千万)\W*别(?![人的名])",
@@ -186,7 +187,8 @@ def with_context(page: str, *, is_draft: bool = False) -> Iterator[tuple[Stateme
             continue
         heading = statement.headings[-1] if statement.headings[1:] else ""
         if not (_SIGNAL_HEADING.search(heading) or _PROHIBITION.search(heading)):
-            heading = next(filter(_SIGN.search, statement.headings[1:]), "")
+            outer = (one for one in statement.headings[1:] if _SIGN.search(one) or _PROHIBITION.match(one))
+            heading = next(outer, "")
         is_lead_in = is_marked(text) and size(warned_of(text)) < 2
         if is_lead_in or (statement.kind == "paragraph" and not (follows_lead_in or lead_in.endswith("]"))):
             lead_in = text if is_lead_in else ""

@@ -11,7 +11,6 @@ from ga_memory.migration.distill.draft import SopDraft
 from ga_memory.migration.distill.grounding import Passages, Statement, size, statements, terms
 from ga_memory.migration.distill.hazards import (
     ASIDE,
-    MEMORY_PATH,
     NEGATION,
     Hazard,
     forbidden_by,
@@ -21,7 +20,7 @@ from ga_memory.migration.distill.hazards import (
     with_context,
 )
 from ga_memory.migration.distill.paraphrase import Meanings
-from ga_memory.search.terms import runs
+from ga_memory.migration.distill.pointers import Pointers
 from ga_memory.store.home import Home
 
 _KEPT = 0.4
@@ -33,17 +32,18 @@ _CORE_WORDS = 2.4
 
 
 def warning_text(draft: SopDraft) -> str:
-    """What can keep a warning. The title, triggers and `Use when:` name its subject, which warns nobody."""
-    limits = (sentence for one in statements(draft.use_when) for sentence in one.sentences)
-    return "\n\n".join([*filter(NEGATION.search, limits), draft.needs, draft.body])
+    """What can keep a warning. The head only names its subject, until `Use when:` says when not to."""
+    limit = NEGATION.search(draft.use_when)
+    return "\n\n".join([draft.use_when[limit.start() :] if limit else "", draft.needs, draft.body])
 
 
 def dropped_hazards(home: Home, hazards: Sequence[Hazard], draft: str, full_text: str) -> list[Hazard]:
     written = list(with_context(draft, is_draft=True))
-    pointers = [one.text for one, marked in written if ".md" in one.text and (marked or is_marked(one.text))]
+    lines = (one.text for one, marked in written if ".md" in one.text and (marked or is_marked(one.text)))
+    pointers = Pointers(lines, full_text)
     told = [(said, marked) for one, marked in written if (said := _before_pointer(one)).text]
     judge = _Judge(home, hazards, told, full_text)
-    return [one for one in hazards if not (points_to(pointers, one.page, one.sections) or judge.is_kept(one))]
+    return [one for one in hazards if not (pointers.lead_to(one.page, one.sections) or judge.is_kept(one))]
 
 
 def _before_pointer(statement: Statement) -> Statement:
@@ -112,13 +112,13 @@ class _Judge:
             return True
         if self._forbids_the_same(text, hazard):
             return True
-        # A plain remark under "Important notes" is as often advice, and is seldom kept word for word.
-        if hazard.is_implied and ((point and point <= found) or _repeats(found, own, source, _KEPT)):
+        # A plain remark under "Important notes" is as often advice, and is seldom kept with its reasons.
+        if hazard.is_implied and point and point <= found:
             return True
         announces = is_announcement(hazard.text)
         wordings = [own, *[point] * (size(point) > 1), *[warned_of(hazard.passage)] * announces]
-        # A prohibition also needs a negation, and a lead-in has few words that tell, so fewer will do.
-        share = _KEPT if hazard.prohibited or announces else _MOST_WORDS
+        # Fewer words will do for advice, for a lead-in, and for a prohibition, which also needs a negation.
+        share = _KEPT if hazard.prohibited or announces or hazard.is_implied else _MOST_WORDS
         return (
             any(_repeats(found, wanted, source, share) for wanted in wordings)
             and self._share(self._without_rivals(found, hazard), found & own) >= _KEPT
@@ -181,15 +181,3 @@ def _repeats(found: frozenset[str], wanted: frozenset[str], source: Passages, sh
     return shared == wanted or (
         words >= 2 and (source.weight(shared) >= needed or size(filter(source.is_unique, shared)) >= 2)
     )
-
-
-def points_to(lines: Sequence[str], page: str, sections: Sequence[str]) -> bool:
-    """Whether a line names this page and, after it or before, one of these headings."""
-    name = page.rpartition("/")[2]
-    texts = [f" {_spaced(MEMORY_PATH.sub('', line))} " for line in lines if name in line]
-    headings = [heading for section in sections if (heading := _spaced(section))]
-    return any(f" {heading} " in text for text in texts for heading in headings or [_spaced(name)])
-
-
-def _spaced(text: str) -> str:
-    return " ".join(word if word.isascii() else " ".join(word) for word in runs(text))

@@ -12,9 +12,9 @@ from ga_memory.i18n import tr
 from ga_memory.l3_skills.provenance import Settled
 from ga_memory.migration.distill.draft import DraftFault, SopDraft
 from ga_memory.migration.distill.grounding import statements
-from ga_memory.migration.distill.kept_hazards import points_to
 from ga_memory.migration.distill.material import Material, text_of
 from ga_memory.migration.distill.needs_line import listed_names, read_needs_line
+from ga_memory.migration.distill.pointers import Pointers
 from ga_memory.migration.rewrite.document import SkillFile
 from ga_memory.migration.rewrite.needs import declared_needs, find_needs
 from ga_memory.migration.rewrite.needs.abilities import HOST_PROGRAMS
@@ -55,10 +55,15 @@ class Settlement:
 
     @cached_property
     def fixed(self) -> list[Need]:
-        """The guesses that are facts: the author declared them, or they stand where a secret was."""
+        """The guesses that are facts: the author declared them, or they stand where a script had a secret.
+
+        A secret in a page is as often an example's.
+        """
         declared = each_need(declared_needs(parse_page(self._front_matter).fields))
         remarks = self._material.record.remarks if self._material.record else []
-        secrets = " ".join(remark.message for remark in remarks if remark.kind == "secret")
+        secrets = " ".join(
+            one.message for one in remarks if one.kind == "secret" and not one.file.endswith(".md")
+        )
         declared += [Need("variables", name) for name in re.findall(r"[A-Z][A-Z0-9_]+", secrets)]
         declared += [usual for need in declared for usual in _usual(need)]
         return [one for one in self._guessed if any(one.overlaps(d) for d in declared if d.kind == one.kind)]
@@ -72,12 +77,14 @@ class Settlement:
         listed = [usual for need in written for usual in self._known(need) or _usual(need)]
         new = [need for need in listed if need not in (*self._guessed, *self._by_system)]
         faults = [message for need in new if (message := self._objection(need))]
-        # A program may be required while the package or the host of its name is not.
+        # A program may be required while the package or the host of its name is not, and a host while its
+        # command is not.
         unlisted = [one for one in self._guessed + self._by_system if one not in listed]
         faults += [
             tr("`{need}` is given both as required and as not. Choose one.", need=need.name)
             for need in listed
-            if any(map(need.overlaps, named)) and not any(map(need.overlaps, unlisted))
+            if (Need("", need.name) in named if need.kind == "hosts" else any(map(need.overlaps, named)))
+            and not any(map(need.overlaps, unlisted))
         ]
         gone = []
         told = line.remarks if line.is_labelled else self._told(draft)
@@ -133,7 +140,7 @@ class Settlement:
                 _is_named(Need(need.kind, one), self._text) for one in (name, *others)
             )
 
-        return is_shown(need.name) if need.name in USUAL_NAME else all(map(is_shown, need.name.split(" or ")))
+        return all(is_shown(USUAL_NAME.get(name, name)) for name in need.name.split(" or "))
 
     @staticmethod
     def _is_dropped(need: Need, told: str, *, is_labelled: bool) -> bool:
@@ -157,12 +164,13 @@ class Settlement:
 
     def _told(self, draft: SopDraft) -> str:
         """A need may also be left to a section that the draft points to, if its line for needs does so."""
+        pointers = Pointers([draft.needs], self._material.text)
         pointed = [
             one.text
             for name, page in self._material.pages.items()
             if ".md" in draft.needs
             for one in statements(page)
-            if one.headings[1:] and points_to([draft.needs], name, one.headings[1:])
+            if one.headings[1:] and pointers.lead_to(name, one.headings[1:])
         ]
         return re.sub(r"\.\./memory/\S*", " ", "\n".join([draft.needs, draft.body, *pointed]))
 
@@ -225,7 +233,8 @@ def _usual(need: Need) -> list[Need]:
         ]
     found: list[Need] = []
     for one in name.split(" or "):
-        one = one.lower() if kind == "programs" and one.lower() in USUAL_NAME else one
+        command = one.lower().replace(" ", "-")
+        one = command if kind == "programs" and command in USUAL_NAME else one
         if _ALWAYS_THERE.fullmatch(one) or (kind == "packages" and one in sys.stdlib_module_names):
             return []
         if not is_plain_name(kind, one) or (kind == "programs" and one in HOST_PROGRAMS):

@@ -116,6 +116,8 @@ def test_chinese(cli, home, tmp_path):
         ("> [!CAUTION]\n> Resetting wipes the device.", True),
         ("## Common pitfalls\n\n- Dates shift by a day in Excel.", True),
         ("切勿在生产库上执行迁移。", True),
+        ("## 2. Never restart it\n\nThe queue lives in memory.", True),
+        ("## Do not report\n\n### Tests\n\n- Fixtures and mocks", True),
         ("⚠️ 删除操作会同步到云端。", True),
         ("**⚠️ 重要提示**\n\n删除操作会同步到云端。", True),
         ("### ⚠️ 重要：令牌只显示一次", True),
@@ -226,6 +228,24 @@ def test_a_prohibition_is_not_kept_by_one_that_forbids_something_else(home, warn
     page = f"# T\n\n{warning}\n"
     hazards = find_hazards({"x_sop/FULL.md": page})
     assert dropped_hazards(home, hazards, draft, page) == hazards != []
+
+
+@pytest.mark.parametrize(
+    ("pointer", "covered"),
+    [
+        ("⚠ Before saving, read `FULL.md` § Output", ["Output"]),
+        ("⚠ Before saving, read `FULL.md` § Output format", ["Output format"]),
+        ("⚠ Before saving, read `FULL.md` § Output format; Output", ["Output", "Output format"]),
+        ("⚠ Before any output, read `FULL.md` § Input", ["Input"]),
+        ("⚠ Read Output in `FULL.md`.", ["Output"]),
+        ("⚠ Read `part2.md` § Output", []),
+    ],
+)
+def test_a_pointer_covers_only_the_sections_that_it_names(home, pointer, covered):
+    rules = {"Input": "trust foreign macros", "Output": "overwrite originals", "Output format": "embed fonts"}
+    page = "# T\n\n" + "".join(f"## {heading}\n\nNever {rule}.\n\n" for heading, rule in rules.items())
+    dropped = dropped_hazards(home, find_hazards({"x_sop/FULL.md": page}), pointer, page)
+    assert [heading for heading in rules if heading not in [one.section for one in dropped]] == covered
 
 
 def test_a_column_of_what_not_to_do_holds_warnings(home):
