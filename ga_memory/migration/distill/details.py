@@ -85,11 +85,18 @@ def code_and_prose(page: str) -> Iterator[tuple[int, str, str]]:
     for number, line in enumerate(split_lines(page)):
         if number not in kinds:
             for index, piece in enumerate(re.split(r"`+", re.sub(r"^\s*(?:#+ )?\d+[.)、]", "", line))):
-                yield number + 1, "span" if index % 2 else "prose", piece
+                if index % 2:
+                    yield from _code_and_comment(number + 1, "span", piece)
+                else:
+                    yield number + 1, "prose", piece
         elif not line.lstrip().startswith(("```", "~~~")):
-            yield number + 1, kinds[number], _COMMENT.sub("", line)
-            if comment := _COMMENT.search(line):
-                yield number + 1, "prose", comment[0]
+            yield from _code_and_comment(number + 1, kinds[number], line)
+
+
+def _code_and_comment(line: int, kind: str, code: str) -> Iterator[tuple[int, str, str]]:
+    yield line, kind, _COMMENT.sub("", code)
+    if comment := _COMMENT.search(code):
+        yield line, "prose", comment[0]
 
 
 class _DetailChecker:

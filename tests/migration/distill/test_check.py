@@ -32,6 +32,7 @@ SOUND = {
     "an example's file name": DRAFT.replace("<statement file>", "march.csv"),
     "everyday commands": DRAFT.replace("```bash\n", "```bash\nmkdir -p <folder>\n"),
     "a pointer": DRAFT.replace(CLOSING, "- ⚠ First read `../memory/ledger_sop/FULL.md` § Closing a year\n"),
+    "a comment in a span": f"{DRAFT}- `{LOAD} --dry-run  # doubtful`\n",
     "a pointer that says when": f"{DRAFT}- When wrapping up twelve months for an auditor, read {POINTER}\n",
     "a Chinese one": f"{DRAFT}- 核对全年结果或准备审计材料时，读 {POINTER}\n",
 }
@@ -39,6 +40,7 @@ FAULTY = [
     ("flag", DRAFT.replace("--dry-run", "--force")),
     ("flag", DRAFT.replace("--dry-run", "--dry")),
     ("flag", DRAFT.replace("--month", "--account")),
+    ("flag", f"{DRAFT}- `{LOAD} --dry-run  # or --force`\n"),
     ("path", DRAFT.replace("load.py", "import.py")),
     ("path", DRAFT.replace("scripts/load.py", "load.py")),
     ("path", DRAFT.replace("../memory/ledger_sop/scripts/load", "scripts/load")),
