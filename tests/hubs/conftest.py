@@ -3,8 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from ga_memory.hubs.server import catalog
-from ga_memory.hubs.server import serve as running
+from ga_memory.hubs.server.serve import IdleWorker
 from tests.support.homes import write_files
 from tests.support.hubs import FakeHub, serving
 
@@ -81,20 +80,13 @@ def folder(tmp_path):
     return tmp_path.resolve() / "团队 skills"
 
 
-@pytest.fixture(autouse=True)
-def unhurried_hub(monkeypatch):
-    """Out of time, our hub gives a partial answer. A slow machine must not bring that about."""
-    monkeypatch.setattr(catalog, "_WAIT_SECONDS", 100)
-    monkeypatch.setattr(running, "_EMBEDDING_SECONDS", 100)
-
-
 @pytest.fixture
 def no_idle_work(monkeypatch):
     """Our hub reads its folder only for a request.
 
     A test that removes or moves served files needs this, since Windows refuses that while a file is open.
     """
-    monkeypatch.setattr(running.IdleWorker, "_work", lambda self: None)
+    monkeypatch.setattr(IdleWorker, "_work", lambda self: None)
 
 
 @pytest.fixture

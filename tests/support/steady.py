@@ -14,6 +14,8 @@ _BUDGETS = (
     "hubs.merge._EMBEDDING_SECONDS",
     "hubs.search._HTTP_SECONDS",
     "hubs.search._REPOSITORY_SECONDS",
+    "hubs.server.catalog._WAIT_SECONDS",
+    "hubs.server.serve._EMBEDDING_SECONDS",
     "recall.session._INDEX_SECONDS",
     "recall.session._REVISIONS_SECONDS",
     "search.refresh._BATCH_SECONDS",
