@@ -21,7 +21,6 @@ from ga_memory.migration.distill.needs import Settlement
 from ga_memory.migration.distill.session import unproven_commands
 from ga_memory.migration.gate import new_findings, scan_stored
 from ga_memory.migration.rewrite.layout import MEMORY
-from ga_memory.migration.rewrite.needs.page import OPTIONAL_LABEL
 from ga_memory.migration.trial.soundness import find_flaws
 from ga_memory.secrets import mask_secrets
 from ga_memory.shell import commands_in_page
@@ -157,16 +156,11 @@ def _dropped_work(draft: SopDraft, material: Material) -> Iterator[DraftFault]:
 
 
 def _commands_shown(material: Material) -> tuple[list[str], list[str]]:
-    """The scripts that the text runs, and the other commands in its code blocks, such as `git log`.
-
-    One that the author calls optional, on its line or the one before, does not do the work.
-    """
+    """The scripts that the text runs, and the other commands in its code blocks, such as `git log`."""
     fences = (one for one in blocks(material.text) if one.kind == "fence" and one.info)
     in_fences = {number + 1 for one in fences for number in range(one.start, one.end)}
-    scripts, commands, lines = [], [], split_lines(material.text)
+    scripts, commands = [], []
     for line, command in commands_in_page(material.text):
-        if any(map(OPTIONAL_LABEL.match, lines[max(line - 2, 0) : line])):
-            continue
         words = command.unwrapped().words[:2]
         files = [word for word in words if word.removeprefix(f"{MEMORY}/") in material.files]
         if files and not (files[0].endswith(".md") or command.unwrapped().is_basic):

@@ -32,7 +32,7 @@ _LONGEST_LEAD_IN = 12
 _LEAD_IN = re.compile(r"[:：][* ]*\n\s*(?:```|[-*|] |\d+[.、]|`)")
 # "Before exporting, read …" is one clause that says when, and so claims nothing.
 _OCCASION = re.compile(
-    r"(?i)\W*(?:(?:before|when|if) [^,;:.(]+, (?:read|see)|[^，；：。（]+[前时]，先?读)\W*"
+    r"(?i)\W*(?:(?:before|when|if) [^,;:.(]+, (?:read|see)|[^，；：。（]{1,14}[前时]，先?读)\W*"
 )
 _FAULTS_AT_MOST = 25
 

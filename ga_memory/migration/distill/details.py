@@ -94,8 +94,10 @@ def code_and_prose(page: str) -> Iterator[tuple[int, str, str]]:
 
 
 def _code_and_comment(line: int, kind: str, code: str) -> Iterator[tuple[int, str, str]]:
-    yield line, kind, _COMMENT.sub("", code)
-    if comment := _COMMENT.search(code):
+    """A span that starts with `#` is a heading or a root's prompt."""
+    comment = _COMMENT.search(code, int(kind == "span"))
+    yield line, kind, code[: comment.start()] if comment else code
+    if comment:
         yield line, "prose", comment[0]
 
 

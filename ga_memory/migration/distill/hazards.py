@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import dropwhile, takewhile
 
 from ga_memory.migration.distill.grounding import Statement, size, statements, terms
@@ -179,11 +180,10 @@ def with_context(page: str, *, is_draft: bool = False) -> Iterator[tuple[Stateme
             if is_draft or (says_what and _SIGNAL_LABEL.search(text)):
                 yield statement, ""
             continue
-        if forbidden := [(head, cell) for head, cell in statement.cells if cell and _only_forbids(head)]:
-            # The column beside a "Don't" says what to do.
-            yield from (
-                (statement if is_draft else replace(statement, text=cell), head) for head, cell in forbidden
-            )
+        if any(_only_forbids(head) for head, _ in statement.cells):
+            # The other columns say what to do, and warn only by their own words.
+            for head, cell in statement.cells:
+                yield replace(statement, text=cell), head * _only_forbids(head)
             continue
         heading = statement.headings[-1] if statement.headings[1:] else ""
         if not (_SIGNAL_HEADING.search(heading) or _PROHIBITION.search(heading)):
@@ -220,6 +220,7 @@ def _warnings(statement: Statement, inherited: str) -> Iterator[tuple[str, str]]
         yield f"{inherited.strip('*:： ')}: {statement.text}" if is_forbidden else statement.text, ""
 
 
+@lru_cache(maxsize=64)
 def _only_forbids(label: str) -> bool:
     return bool(_PROHIBITION.search(label)) and not warned_of(label)
 

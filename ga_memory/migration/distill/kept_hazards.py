@@ -32,9 +32,9 @@ _CORE_WORDS = 2.4
 
 
 def warning_text(draft: SopDraft) -> str:
-    """What can keep a warning. The head only names its subject, until `Use when:` says when not to."""
-    limit = NEGATION.search(draft.use_when)
-    return "\n\n".join([draft.use_when[limit.start() :] if limit else "", draft.needs, draft.body])
+    """What can keep a warning. The head only names its subject, but for a clause that says when not to."""
+    clauses = re.split(r"[.;] |[。；（）()]", draft.use_when)
+    return "\n\n".join([*filter(NEGATION.search, clauses), draft.needs, draft.body])
 
 
 def dropped_hazards(home: Home, hazards: Sequence[Hazard], draft: str, full_text: str) -> list[Hazard]:

@@ -30,7 +30,6 @@ _OPTIONAL = re.compile(
     r"|\| *(?:no|否) *\||leave (?:it )?(?:blank|empty)|留空|未(?:设置|配置)[^。；]{0,12}(?:跳过|默认)"
     r"|可选|选填|备选|备用|降级|回退|无需|不需要|如需|故障|常见问题|高级"
 )
-OPTIONAL_LABEL = re.compile(r"(?i)\W*(?:optional|可选)")
 _INSTALL = re.compile(
     r"\b(pip3?|pipx|uv tool|uv(?= install)|npm|pnpm|yarn|bun|brew|apt|apt-get|winget) (?:install|add|i)"
     r" +([^\n`#&|;)]{1,300})"
@@ -100,7 +99,9 @@ class PageReader:
     @cached_property
     def waived(self) -> set[str]:
         """The words of the lines that list what is optional."""
-        lists = (line.text for line in self.lines.values() if OPTIONAL_LABEL.match(line.text))
+        lists = (
+            line.text for line in self.lines.values() if re.match(r"(?i)\W*(?:optional|可选)", line.text)
+        )
         return set(words_of("\n".join(lists))) - self.subject
 
     def exports(self, variable: str) -> bool:
