@@ -4,6 +4,7 @@ import shlex
 
 import pytest
 
+from ga_memory.migration.rewrite.needs.catalog import PROGRAMS
 from ga_memory.migration.trial import machine
 from tests.migration.samples import make_skill, statuses
 from tests.support.homes import write_files
@@ -67,6 +68,20 @@ def test_the_commands_are_this_systems(cli, tmp_path, system, name, command, pac
     assert pip.endswith(" -m pip install zorplib")
     assert npm.startswith("npm install --prefix ")
     assert npm.endswith(package)
+
+
+@pytest.mark.parametrize(("name", "manager"), [("Linux", "apt"), ("macOS", "brew"), ("Windows", "winget")])
+def test_every_well_known_program_can_be_missing(cli, tmp_path, system, name, manager):
+    names = ", ".join(program.split(" or ")[0] for program in PROGRAMS)
+    page = f"---\nname: all\ndescription: Needs it all.\nbins: [{names}]\n---\n# All\n\nDo the work.\n"
+    cli("migrate", write_files(tmp_path / "all", {"SKILL.md": page}))
+    system(name, "apt")
+    found = readiness(cli, "all")
+    assert "chrome or chromium" in found["missing"]["programs"]
+    packages = {
+        one for program in found["missing"]["programs"] for one in getattr(PROGRAMS[program], manager).split()
+    }
+    assert packages <= set(" ".join(found["commands"]).split())
 
 
 def test_another_systems_needs_are_kept_apart(cli, tmp_path, system):

@@ -112,8 +112,7 @@ class Assessor:
         for program in missing.programs:
             known = PROGRAMS.get(program) or PROGRAMS.get(program.split(" or ")[0], Program())
             named = installers.get(program) or installers.get(program.split(" or ")[0], {})
-            offers = {manager: [name] for manager, name in named.items()}
-            offers |= {manager: names.split() for manager, names in known._asdict().items() if names}
+            offers = {manager: [name] for manager, name in named.items()} | known.packages
             if manager := next((manager for manager in managers if manager in offers), ""):
                 wanted[manager] += _plain(manager, offers[manager])
         python = self._quoted(str(machine.python))

@@ -18,6 +18,12 @@ class Program(NamedTuple):
     pip: str = ""
     installed_as: tuple[str, ...] = ()
 
+    @property
+    def packages(self) -> dict[str, list[str]]:
+        """By each package manager that has it."""
+        names = {"apt": self.apt, "brew": self.brew, "winget": self.winget, "pip": self.pip}
+        return {manager: found.split() for manager, found in names.items() if found}
+
 
 PROGRAMS = {
     "aws": Program("", "awscli", "awscli", "Amazon.AWSCLI"),
