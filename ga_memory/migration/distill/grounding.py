@@ -67,9 +67,10 @@ def statements(page: str, *, with_comments: bool = False) -> Iterator[Statement]
             yield Statement(block.content, block.start + 1, "heading", tuple(outline.values()))
             outline[block.info] = block.content
         elif block.kind == "table":
+            heads = _cells(lines[block.start])
             for number in range(block.start + 2, block.end):
                 row = lines[number].strip(" |")
-                cells = tuple(zip(_cells(lines[block.start]), _cells(lines[number]), strict=False))
+                cells = tuple(zip(heads, _cells(lines[number]), strict=False))
                 yield Statement(row, number + 1, "row", tuple(outline.values()), cells=cells)
         elif block.kind == "fence" and with_comments and block.info not in ("markdown", "md"):
             for number in range(block.start + 1, min(block.end, len(lines))):

@@ -164,15 +164,16 @@ class Settlement:
 
     def _told(self, draft: SopDraft) -> str:
         """A need may also be left to a section that the draft points to, if its line for needs does so."""
-        pointers = Pointers([draft.needs], self._material.text)
-        pointed = [
-            one.text
-            for name, page in self._material.pages.items()
-            if ".md" in draft.needs
-            for one in statements(page)
-            if one.headings[1:] and pointers.lead_to(name, one.headings[1:])
-        ]
-        return re.sub(r"\.\./memory/\S*", " ", "\n".join([draft.needs, draft.body, *pointed]))
+        told = [draft.needs, draft.body]
+        if ".md" in draft.needs:
+            pointers = Pointers([draft.needs], self._material.text)
+            told += [
+                one.text
+                for name, page in self._material.pages.items()
+                for one in statements(page)
+                if one.headings[1:] and pointers.lead_to(name, one.headings[1:])
+            ]
+        return re.sub(r"\.\./memory/\S*", " ", "\n".join(told))
 
     def _unexplained_keys(self, draft: SopDraft) -> list[str]:
         material, told = self._material, f"{self._told(draft)}\n{draft.not_needed}"
